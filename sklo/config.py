@@ -1,0 +1,206 @@
+"""A run's configuration: the shape of the run file and of the workflow's input."""
+
+import posixpath
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+
+from sklo.record import Record, RoleName
+
+RESERVED_SIGNALS = ("approve", "deny", "reject", "say")
+MAX_TEXT = 100_000
+
+
+def workspace_path(path: str) -> str:
+    """The one spelling of a path inside work_dir."""
+    clean = posixpath.normpath(path.strip().replace("\\", "/"))
+    if clean in (".", "..") or clean.startswith(("/", "../")) or "\0" in clean or len(clean) > 1024:
+        raise ValueError(f"{path[:200]!r} must be the path of a file inside work_dir, such as 'report.md'")
+    return clean
+
+
+def _signal_name(name: str) -> str:
+    if name in RESERVED_SIGNALS or name.startswith("__temporal_"):
+        raise ValueError(f"{name!r} is a reserved signal name; choose another, such as {name.upper() + ' PLAN'!r}")
+    return name
+
+
+def _endpoint(url: str) -> str:
+    parts = urlsplit(url := url.strip())
+    if parts.username or parts.password or parts.query:
+        raise ValueError("must hold no credentials or query; name the key's variable in api_key_env")
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.isprintable():
+        raise ValueError("must be a URL such as 'http://127.0.0.1:11434'")
+    return url.rstrip("/")
+
+
+def _variable(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()):
+        raise ValueError("must be the name of an environment variable, such as 'OPENAI_API_KEY', not the key itself")
+    return name
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_lower)
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT)]
+WorkspacePath = Annotated[str, AfterValidator(workspace_path)]
+SignalName = Annotated[str, StringConstraints(min_length=1, max_length=200), AfterValidator(_signal_name)]
+Positive = Annotated[int, Field(gt=0)]
+Seconds = Annotated[float, Field(gt=0, le=1e9)]
+Provider = Literal["ollama", "openai", "anthropic"]
+ToolMode = Literal["default", "no-mcp", "only-mcp", "no-tools"]
+ToolSource = Literal["local", "mcp"]
+
+SOURCES: dict[ToolMode, frozenset[ToolSource]] = {
+    "default": frozenset({"local", "mcp"}),
+    "no-mcp": frozenset({"local"}),
+    "only-mcp": frozenset({"mcp"}),
+    "no-tools": frozenset(),
+}
+
+
+class Section(Record):
+    """A table that people write: an unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Artifact(Section):
+    path: WorkspacePath
+    contract: str | None = None
+    sections: tuple[Text, ...] = ()
+    cites_evidence: bool = False
+    may_preexist: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, value: object) -> object:
+        return {"path": value} if isinstance(value, str) else value
+
+    @property
+    def is_json(self) -> bool:
+        return self.contract is not None or self.path.lower().endswith(".json")
+
+
+class Step(Section):
+    text: Text
+    artifacts: tuple[WorkspacePath, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: object) -> object:
+        return {"text": value} if isinstance(value, str) else value
+
+
+class Budget(Section):
+    turns: Positive = 30
+    rounds_per_turn: Positive = 25
+    repairs: Annotated[int, Field(ge=0)] = 5
+    signal_timeout_seconds: Seconds | None = None
+
+
+class Limits(Section):
+    """Bounds on what the runtime waits for and keeps."""
+
+    provider_patience_seconds: Annotated[float, Field(ge=0, le=1e9)] = 600
+    first_token_seconds: Seconds = 1800
+    silence_seconds: Seconds = 600
+    reply_bytes: Positive = 32_000_000
+    requests_per_endpoint: Positive = 4
+    tool_seconds: Seconds = 300
+    tool_output_chars: Annotated[int, Field(ge=500, le=1_000_000)] = 24_000
+    snapshot_bytes: Annotated[int, Field(ge=0)] = 100_000_000
+    history_events: Annotated[int, Field(ge=30, le=40_000)] = 4000
+
+
+class Role(Section):
+    provider: Annotated[Provider, AnyCase] | None = None
+    endpoint: Annotated[str, AfterValidator(_endpoint)] | None = None
+    model: Text | None = None
+    api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
+    context_size: Annotated[int, Field(ge=256)] | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    seed: int | None = None
+    prediction_limit: Positive | None = None
+    tools: Annotated[ToolMode, AnyCase] | None = None
+    instruction: Text | None = None
+    prompt: Text | None = None
+    prompt_file: str | None = None
+    profile: str | None = None
+
+
+class Roles(Section):
+    planner: Role = Field(default_factory=Role)
+    worker: Role = Field(default_factory=Role)
+    validator: Role = Field(default_factory=Role)
+
+    def __getitem__(self, name: RoleName) -> Role:
+        role: Role = getattr(self, name)
+        return role
+
+
+class RunConfig(Section):
+    goal: Text
+    work_dir: str = "."
+    inputs: tuple[Text, ...] = ()
+    artifacts: Annotated[tuple[Artifact, ...], Field(max_length=100)] = ()
+    required_signals: tuple[SignalName, ...] = ()
+    planning: bool = False
+    steps: Annotated[tuple[Step, ...], Field(max_length=200)] = ()
+    validation: Annotated[Literal["off", "advisory", "required"], AnyCase] = "required"
+    guidance: Annotated[Literal["auto", "on", "off"], AnyCase] = "auto"
+    tools: Annotated[ToolMode, AnyCase] = "default"
+    approval: Annotated[Literal["none", "risky", "changes"], AnyCase] = "risky"
+    allow_tools: tuple[str, ...] = ()
+    tool_descriptions: dict[str, Text] = Field(default_factory=dict)
+    mcp_config: str | None = None
+    sandbox: Annotated[Literal["auto", "off"], AnyCase] = "auto"
+    sandbox_paths: tuple[str, ...] = ()
+    read_only: tuple[str, ...] = ()
+    contracts: tuple[str, ...] = ()
+    checks: tuple[Text, ...] = ()
+    ask: bool = False
+    scripted: bool = False
+    budget: Budget = Field(default_factory=Budget)
+    limits: Limits = Field(default_factory=Limits)
+    roles: Roles = Field(default_factory=Roles)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        paths = [artifact.path for artifact in self.artifacts]
+        if twice := next((path for path in paths if paths.count(path) > 1), None):
+            raise ValueError(f"the artifact {twice!r} is declared twice; merge the two entries")
+        for name in ("planner", "worker", "validator"):
+            mode = self.roles[name].tools
+            if mode and mode != "default" and not SOURCES[mode] <= SOURCES[self.tools]:
+                raise ValueError(
+                    f"roles.{name}.tools = {mode!r} would widen the run's tools = {self.tools!r}; "
+                    "a role may only narrow the run's mode"
+                )
+        return self
+
+    @property
+    def active_roles(self) -> list[RoleName]:
+        roles: list[RoleName] = ["planner", "worker"] if self.planning and not self.steps else ["worker"]
+        return roles if self.validation == "off" else [*roles, "validator"]
+
+    def with_roles(self, roles: Mapping[RoleName, Role]) -> Self:
+        return self.model_copy(update={"roles": self.roles.model_copy(update={str(n): r for n, r in roles.items()})})
+
+    def sources(self, role: RoleName) -> frozenset[ToolSource]:
+        """Where a role's tools may come from."""
+        own = self.roles[role].tools or ("no-tools" if role == "planner" else "default")
+        return SOURCES[own] & SOURCES[self.tools]
+
+    def allows(self, role: RoleName, source: ToolSource, changes: bool) -> bool:
+        """Whether a role may have such a tool. Only the worker ever changes anything."""
+        return source in self.sources(role) and (role == "worker" or not changes)
+
+    def artifact(self, path: str) -> Artifact:
+        """The rules for a path: the declared ones, or else the plain ones."""
+        return next((artifact for artifact in self.artifacts if artifact.path == path), None) or Artifact(path=path)

@@ -1,0 +1,84 @@
+"""Finds the credentials that a run is configured with, and masks them in whatever is recorded."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import parse_qsl, quote, urlsplit
+
+from sklo.config import RunConfig
+from sklo.errors import SkloError
+from sklo.mcp_config import McpServer, expand, read_servers
+
+MASK = "[redacted]"
+_SHORTEST = 8
+"""Shorter values, such as the 'ollama' or 'none' that local servers are given as a key, are ordinary words."""
+_SECRET_NAME = re.compile("key|token|secret|pass|cred|auth|cookie|dsn", re.IGNORECASE)
+_OPAQUE = re.compile(r"(?=.*\d)[^\s/~.]\S{15,}")
+
+
+class Credentials:
+    def __init__(self, values: Iterable[str]) -> None:
+        spellings = {spelling for value in values if len(value) >= _SHORTEST for spelling in _spellings(value)}
+        self._spellings = sorted(spellings, key=len, reverse=True)
+
+    @classmethod
+    def of(cls, config: RunConfig) -> "Credentials":
+        names = ["TEMPORAL_API_KEY", *(role.api_key_env for _, role in config.roles if role.api_key_env)]
+        values = [os.environ.get(name, "").strip() for name in names]
+        for server in _servers(config):
+            values += _server_secrets(server)
+        return cls(values)
+
+    def mask(self, text: str) -> str:
+        for spelling in self._spellings:
+            text = text.replace(spelling, MASK)
+        return text
+
+    def mask_bytes(self, data: bytes) -> bytes:
+        for spelling in self._spellings:
+            for encoding in ("utf-8", "utf-16-le"):
+                data = data.replace(spelling.encode(encoding, "replace"), MASK.encode(encoding))
+        return data
+
+    def mask_unfinished(self, text: str) -> str:
+        """Masks a text that is cut off or still arriving: an end that might begin a credential is dropped."""
+        text = self.mask(text)
+        begun = (n for secret in self._spellings for n in range(6, len(secret)) if text.endswith(secret[:n]))
+        return text[: len(text) - max(begun, default=0)]
+
+    def mask_around_cuts(self, text: str) -> str:
+        """Masks a text in which parts were cut short, each before an ellipsis or a bracketed note."""
+        *cut, last = re.split(r"(?=…|\n\[)", self.mask(text)) if self._spellings else [text]
+        return "".join(map(self.mask_unfinished, cut)) + last
+
+
+def needed_variables(config: RunConfig) -> set[str]:
+    """The environment variables that a worker needs for this run."""
+    names = {name for role in config.active_roles if (name := config.roles[role].api_key_env)}
+    return names.union(*(server.variables for server in _servers(config)))
+
+
+def _servers(config: RunConfig) -> list[McpServer]:
+    with suppress(SkloError):  # A broken file is reported by whoever starts its servers.
+        return list(read_servers(config.mcp_config).values()) if config.mcp_config else []
+    return []
+
+
+def _server_secrets(server: McpServer) -> list[str]:
+    url = urlsplit(server.url or "")
+    named = [*server.env.items(), *server.headers.items(), *parse_qsl(url.query), ("password", url.password or "")]
+    named += [(name, os.environ.get(name, "")) for name in server.variables]
+    secrets = []
+    for name, template in named:
+        with suppress(SkloError):
+            value = expand(str(template))
+            if _SECRET_NAME.search(name) or _OPAQUE.fullmatch(value):
+                secrets += [value, value.rpartition(" ")[2]]
+    return secrets
+
+
+def _spellings(value: str) -> set[str]:
+    escaped = json.dumps(value)[1:-1]
+    return {value, escaped, escaped.replace("/", "\\/"), quote(value, safe="", errors="replace")}

@@ -1,0 +1,305 @@
+"""The events of a run's trace.
+
+The workflow writes its own decisions to history as *notes*. The other events are read off activities and signals.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from sklo.config import RunConfig, Step
+from sklo.messages import ToolCall
+from sklo.protocol import Action, Issue
+from sklo.record import Actor, Body, Failure, JsonObject, Record, Ref, RoleName
+from sklo.text import one_line
+from sklo.work import ArtifactReport, Fault, ModelResult, Origin, ToolOutcome, Violation
+
+
+class Event(Record):
+    type: str
+    seq: int | None = None
+    time: str | None = None
+    role: RoleName | None = None
+    turn: int | None = None
+    round: int | None = None
+
+
+class RunCreated(Event):
+    type: Literal["run.created"] = "run.created"
+    config: JsonObject
+    version: str | None = None
+    contracts: dict[str, str] = Field(default_factory=dict)
+    tools: Body | None = None
+    inputs: tuple[str, ...] = ()
+    sandboxed: bool | None = None
+    setup: Ref | None = None
+    warnings: tuple[str, ...] = ()
+    forked_from: Origin | None = None
+
+
+class RunRetried(Event):
+    type: Literal["run.retried"] = "run.retried"
+
+
+class PlanCreated(Event):
+    type: Literal["plan.created"] = "plan.created"
+    steps: tuple[Step, ...]
+    inputs: tuple[str, ...] = ()
+    artifacts: tuple[str, ...] = ()
+    by: Literal["config", "model", "runtime"]
+    done: int = 0
+    """How many steps a fork inherits as finished."""
+
+
+class TurnStarted(Event):
+    type: Literal["turn.started"] = "turn.started"
+    step: int
+    """From 1."""
+    step_text: str
+    repair: bool = False
+
+
+class TurnFinished(Event):
+    type: Literal["turn.finished"] = "turn.finished"
+    action: Action
+    summary: str
+    signal: str | None = None
+    artifacts: tuple[str, ...] = ()
+    by: Actor = "model"
+
+
+class StepFinished(Event):
+    type: Literal["step.finished"] = "step.finished"
+    step: int
+    step_text: str
+
+
+class GuidanceStarted(Event):
+    type: Literal["guidance.started"] = "guidance.started"
+    reason: str
+
+
+class ProviderRequest(Event):
+    type: Literal["provider.request"] = "provider.request"
+    attempt: int
+    model: str | None = None
+    url: str | None = None
+    request: Ref | None = None
+
+
+class ProviderResponse(Event):
+    type: Literal["provider.response"] = "provider.response"
+    attempt: int
+    model: str | None = None
+    status: int | None = None
+    response: Ref | None = None
+    redacted: bool = False
+    text: Body | None = None
+    reasoning: Body | None = None
+    finish_reason: str | None = None
+    normalised: tuple[str, ...] = ()
+    fault: Fault | None = None
+    prompt_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    seconds: float | None = None
+    ttft_seconds: float | None = None
+    generation_seconds: float | None = None
+
+    @classmethod
+    def of(cls, result: ModelResult, attempt: int, model: str | None) -> "ProviderResponse":
+        shared = {name: value for name, value in result if name in cls.model_fields and value is not None}
+        return cls(attempt=attempt, model=model, **shared, **dict(result.usage))
+
+
+class ProviderWaiting(Event):
+    type: Literal["provider.waiting"] = "provider.waiting"
+    reason: str
+    attempt: int
+    seconds: float
+
+
+class ReplyRejected(Event):
+    type: Literal["reply.rejected"] = "reply.rejected"
+    problem: str
+
+
+class ToolCalled(Event):
+    type: Literal["model.tool_call", "runtime.tool_call"]
+    call_id: str
+    name: str
+    raw_arguments: Body | None = None
+    arguments: Body | None = None
+    normalised: tuple[str, ...] = ()
+    problem: str | None = None
+
+    @classmethod
+    def of(cls, call: ToolCall) -> "ToolCalled":
+        return cls(
+            type="model.tool_call" if call.by == "model" else "runtime.tool_call",
+            call_id=call.id,
+            name=call.name,
+            raw_arguments=call.raw_arguments or call.arguments,
+            arguments=call.arguments,
+            normalised=call.normalised or (),
+            problem=call.problem,
+        )
+
+
+class ToolReturned(Event):
+    type: Literal["tool.result"] = "tool.result"
+    call_id: str
+    name: str
+    ok: bool
+    output: Body
+    seconds: float
+    by: Actor
+    written: tuple[str, ...] = ()
+    images: tuple[Ref, ...] = ()
+
+    @classmethod
+    def of(cls, call: ToolCall, outcome: ToolOutcome) -> "ToolReturned":
+        shared = {name: value for name, value in outcome if name in cls.model_fields and value is not None}
+        return cls(call_id=call.id, name=call.name, by=call.by, **shared)
+
+
+class AssertionsChecked(Event):
+    type: Literal["assertions.checked"] = "assertions.checked"
+    artifacts: tuple[ArtifactReport, ...]
+    violations: tuple[Violation, ...]
+    total: int
+    all_violations: Ref | None = None
+
+
+class VerdictGiven(Event):
+    type: Literal["validator.verdict"] = "validator.verdict"
+    verdict: Literal["pass", "fail", "unavailable"]
+    issues: tuple[Issue, ...] = ()
+    advisory: bool = False
+    parts: int = 1
+
+
+class ClaimRefused(Event):
+    type: Literal["claim.refused"] = "claim.refused"
+    action: Action
+    by: Actor
+    """Who made the claim."""
+
+
+class RepairRequested(Event):
+    type: Literal["repair.requested"] = "repair.requested"
+    message: str
+
+
+class MemorySaved(Event):
+    type: Literal["memory.saved"] = "memory.saved"
+    memory: dict[str, str]
+
+
+class ContextCompacted(Event):
+    type: Literal["context.compacted"] = "context.compacted"
+    tokens_before: int
+    tokens_after: int
+    messages_before: int
+    messages_after: int
+
+
+class CheckpointSaved(Event):
+    type: Literal["checkpoint.saved"] = "checkpoint.saved"
+    snapshot: Ref
+    files: int
+    left_out: int
+
+
+class HeldCall(Record):
+    call_id: str
+    tool: str
+    arguments: Body
+    diff: Body | None = None
+
+
+class SignalAwaited(Event):
+    type: Literal["signal.awaited"] = "signal.awaited"
+    name: str
+    summary: str
+    held_call: HeldCall | None = None
+
+
+class SignalReceived(Event):
+    type: Literal["signal.received"] = "signal.received"
+    name: str
+    kind: Literal["signal", "approval", "say"]
+    granted: bool | None = None
+    call_id: str | None = None
+    sender: str | None = None
+    message: str | None = None
+
+
+class ApprovalRequested(Event):
+    type: Literal["approval.requested"] = "approval.requested"
+    call_id: str
+    tool: str
+    arguments: Body
+    diff: Body | None = None
+    reason: str
+
+
+class ApprovalDecided(Event):
+    type: Literal["approval.decided"] = "approval.decided"
+    call_id: str
+    approved: bool
+    sender: str | None = None
+    message: str | None = None
+
+
+class RunFinished(Event):
+    type: Literal["run.finished"] = "run.finished"
+    status: Literal["completed", "failed", "cancelled"]
+    error: Failure | None = None
+    answer: Body | None = None
+    checked_by: tuple[Literal["assertions", "checks", "validator"], ...] = ()
+    assurance: str | None = None
+    """A sentence that says which checks stand behind the result."""
+
+
+Note = Annotated[
+    PlanCreated
+    | TurnStarted
+    | TurnFinished
+    | StepFinished
+    | GuidanceStarted
+    | ProviderWaiting
+    | ReplyRejected
+    | VerdictGiven
+    | ClaimRefused
+    | RepairRequested
+    | MemorySaved
+    | SignalAwaited
+    | ApprovalRequested
+    | ApprovalDecided
+    | RunFinished,
+    Field(discriminator="type"),
+]
+
+
+class Headline(Record):
+    """A run in one line. It is kept in the workflow's memo, so that listing runs reads no history."""
+
+    goal: str
+    work_dir: str
+    models: tuple[str, ...] = ()
+    scripted: bool = False
+    started: str | None = None
+    waiting_for: str | None = None
+    error: str | None = None
+    tokens: int | None = None
+
+    @classmethod
+    def of(cls, config: object) -> "Headline":
+        """From a workflow's input, which need not be a valid config."""
+        try:
+            run = RunConfig.model_validate(config)
+        except ValueError:
+            return cls(goal="", work_dir="")
+        models = dict.fromkeys(filter(None, (run.roles[role].model for role in run.active_roles)))
+        return cls(goal=one_line(run.goal, 300), work_dir=run.work_dir, models=tuple(models), scripted=run.scripted)

@@ -1,0 +1,67 @@
+"""From the patterns in `inputs` to the files that they name."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from sklo.config import RunConfig
+from sklo.errors import RunError
+
+MAX_INPUTS = 2000
+
+
+def work_dir(config: RunConfig) -> Path:
+    """The run's folder, which Sklo never creates."""
+    if not (root := Path(config.work_dir)).is_dir():
+        raise RunError(
+            "workspace_unavailable",
+            f"The run's work_dir {root} is not a folder on this machine. Create or restore it, "
+            "or mount it at that path wherever a worker runs.",
+        )
+    return root.resolve()
+
+
+def find_inputs(config: RunConfig) -> list[str]:
+    """Each input's path from work_dir. A folder stands for its files, and no pattern picks up an artifact."""
+    root = work_dir(config)
+    artifacts = {artifact.path for artifact in config.artifacts} | {p for step in config.steps for p in step.artifacts}
+    found: dict[str, None] = {}
+    for written in config.inputs:
+        pattern = written.replace("\\", "/").removeprefix(f"{root}/")
+        if pattern.startswith("/") or ".." in Path(pattern).parts:
+            raise _invalid(f"The input {written!r} lies outside work_dir {root}. Copy it there, or move work_dir up.")
+        if str(Path(pattern)) in artifacts:
+            raise _invalid(f"{written!r} is both an input and an artifact, but inputs are never writable. Choose one.")
+        try:
+            paths = list(islice(_matches(root, pattern), MAX_INPUTS + 1))
+        except (ValueError, OSError) as error:
+            raise _invalid(f"The input {written!r} can't be looked up: {error}.") from None
+        if outside := next((path for path in paths if not path.resolve().is_relative_to(root)), None):
+            raise _invalid(f"The input {outside} is a link out of work_dir. Copy the file into {root}.")
+        names = sorted({path.relative_to(root).as_posix() for path in paths} - artifacts)
+        if not names:
+            raise _invalid(f"The input {written!r} matches no file in {root}. Inputs start at work_dir.")
+        found.update(dict.fromkeys(names))
+        if len(found) > MAX_INPUTS:
+            raise _invalid(f"There are more than {MAX_INPUTS} inputs, and each must be read. Narrow {written!r}.")
+    return list(found)
+
+
+def _matches(root: Path, pattern: str) -> Iterator[Path]:
+    literal = root / pattern
+    matches = [literal] if literal.exists() else list(root.glob(pattern)) or list(root.glob(_any_case(pattern)))
+    for path in matches:
+        if path.is_dir():
+            below = (file for file in path.rglob("*") if file.is_file())
+            yield from (file for file in below if not any(p.startswith(".") for p in file.relative_to(path).parts))
+        elif path.is_file():
+            yield path
+
+
+def _any_case(pattern: str) -> str:
+    return re.sub(r"\[.*?]|[A-Za-z]", lambda m: m[0] if len(m[0]) > 1 else f"[{m[0].lower()}{m[0].upper()}]", pattern)
+
+
+def _invalid(message: str) -> RunError:
+    return RunError("invalid_config", message)

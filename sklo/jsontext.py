@@ -1,0 +1,94 @@
+"""Strict JSON, and JSON found amid a model's prose."""
+
+import json
+import math
+import re
+from typing import NoReturn
+
+from pydantic import JsonValue
+
+from sklo.record import JsonObject
+from sklo.text import well_formed
+
+MAX_DEPTH = 100
+_OBJECT_START = re.compile(r'\{\s*["}]')
+_MOST_STARTS = 200
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+def _finite(literal: str) -> float:
+    if math.isinf(number := float(literal)):
+        raise ValueError(f"{literal} is too large a number")
+    return number
+
+
+def _unique(pairs: list[tuple[str, JsonValue]]) -> JsonObject:
+    found: JsonObject = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"the key {key!r} appears twice in one object")
+        found[key] = value
+    return found
+
+
+_STRICT = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite, object_pairs_hook=_unique)
+_LENIENT = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite, strict=False)
+
+
+def _tidy(value: JsonValue, depth: int = 0) -> JsonValue:
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    match value:
+        case str():
+            return well_formed(value)
+        case list():
+            return [_tidy(item, depth + 1) for item in value]
+        case dict():
+            return {well_formed(key): _tidy(item, depth + 1) for key, item in value.items()}
+    return value
+
+
+def parse(text: str, *, lenient: bool = False) -> JsonValue:
+    """One JSON value, or ValueError. Only `lenient` allows repeated keys and raw line breaks in strings."""
+    try:
+        return _tidy((_LENIENT if lenient else _STRICT).decode(text))
+    except RecursionError:
+        raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep") from None
+
+
+def parse_prefix(text: str, start: int) -> tuple[JsonValue, int]:
+    """The JSON value that begins at `start`, and where it ends."""
+    try:
+        value, end = _LENIENT.raw_decode(text, start)
+        return _tidy(value), end
+    except RecursionError:
+        raise ValueError(f"it is nested more than {MAX_DEPTH} levels deep") from None
+
+
+def objects_in(text: str) -> list[JsonObject]:
+    """Every outermost JSON object in a text."""
+    found: list[JsonObject] = []
+    position = 0
+    for _ in range(_MOST_STARTS):
+        if not (start := _OBJECT_START.search(text, position)):
+            break
+        try:
+            value, position = parse_prefix(text, start.start())
+        except ValueError as error:
+            # What lies inside a broken object is not a reply of its own.
+            position = max(start.end(), getattr(error, "pos", 0))
+        else:
+            if isinstance(value, dict):
+                found.append(value)
+    return found
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def pretty(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)

@@ -1,0 +1,36 @@
+"""The activities by name and type: what the workflow calls, the worker binds and the trace reads."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from sklo import work
+from sklo.inspection import Inspection, InspectRequest
+from sklo.record import Record
+
+Request = TypeVar("Request", bound=Record)
+Result = TypeVar("Result", bound=Record)
+
+
+@dataclass(frozen=True)
+class Operation(Generic[Request, Result]):
+    name: str
+    request: type[Request]
+    result: type[Result]
+
+
+PREPARE = Operation("prepare", work.PrepareRequest, work.PrepareResult)
+SURVEY = Operation("survey", work.SurveyRequest, work.Survey)
+CALL_MODEL = Operation("call_model", work.ModelRequest, work.ModelResult)
+COMPACT = Operation("compact", work.CompactRequest, work.Compaction)
+CALL_TOOL = Operation("call_tool", work.ToolRequest, work.ToolResult)
+PREVIEW = Operation("preview", work.ToolRequest, work.Preview)
+ASSERT = Operation("check_assertions", work.AssertRequest, work.Assertions)
+LAY_OUT = Operation("lay_out_exhibits", work.ExhibitRequest, work.Exhibits)
+RECHECK = Operation("recheck_hashes", work.Recheck, work.Assertions)
+CHECKPOINT = Operation("checkpoint", work.CheckpointRequest, work.Checkpoint)
+FINISH = Operation("finish", work.FinishRequest, Record)
+INSPECT = Operation("inspect", InspectRequest, Inspection)
+
+BY_NAME: dict[str, Operation[Any, Any]] = {
+    operation.name: operation for operation in list(globals().values()) if isinstance(operation, Operation)
+}

@@ -1,0 +1,106 @@
+"""All that a run knows between two rounds. Continue-as-new, retry and fork each start from one of these."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from sklo.config import Step
+from sklo.messages import ToolCall, Transcript
+from sklo.protocol import AgentTurn
+from sklo.record import Actor, Body, Record, Ref, RoleName
+
+
+class Mutable(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Decision(Record):
+    """A person's answer to a signal or to a held call."""
+
+    granted: bool
+    sender: str | None = None
+    message: str | None = None
+
+
+class Repeats(Mutable):
+    """What the loop guards have counted, by fingerprint."""
+
+    refusals: dict[str, int] = Field(default_factory=dict)
+    invalid: dict[str, int] = Field(default_factory=dict)
+    calls: dict[str, int] = Field(default_factory=dict)
+    idle_turns: int = 0
+
+
+class Conversation(Mutable):
+    """One role's exchange with its model."""
+
+    role: RoleName
+    transcript: Transcript = Field(default_factory=Transcript)
+    round: int = 0
+    """The number of the next round in this turn."""
+    rounds_used: int = 0
+    calls: list[ToolCall] = Field(default_factory=list)
+    """What the last reply asked for and has not yet been given."""
+    correcting: bool = False
+    wrapping_up: bool = False
+    repeats: Repeats = Field(default_factory=Repeats)
+
+
+class StepRecord(Mutable):
+    """What was really done in a step, for the validator."""
+
+    summary: str = ""
+    deeds: list[str] = Field(default_factory=list)
+    omitted: int = 0
+
+
+class Claim(Record):
+    """A turn's reply, on which the runtime has yet to act."""
+
+    reply: AgentTurn
+    by: Actor = "model"
+    answer: Body | None = None
+    """The prose that ends a `sklo ask`."""
+
+
+class Spent(Mutable):
+    turns: int = 0
+    repairs: int = 0
+
+
+class RunState(Mutable):
+    steps: list[Step] = Field(default_factory=list)
+    """Empty until the run has its plan."""
+    step: int = 0
+    records: dict[int, StepRecord] = Field(default_factory=dict)
+    turn: int = 0
+    in_turn: bool = False
+    claim: Claim | None = None
+    worker: Conversation = Field(default_factory=lambda: Conversation(role="worker"))
+    briefed_step: int | None = None
+    summary: str = ""
+    memory: dict[str, str] = Field(default_factory=dict)
+
+    owed: list[str] = Field(default_factory=list)
+    written: list[str] = Field(default_factory=list)
+    inputs: list[str] = Field(default_factory=list)
+    unread: list[str] = Field(default_factory=list)
+    repair: str | None = None
+    faults: dict[str, list[str]] = Field(default_factory=dict)
+    """What the last refusal said, by artifact."""
+    acted: bool = False
+    """Whether this turn has changed anything."""
+    guided: bool = False
+    toolless: list[RoleName] = Field(default_factory=list)
+    context_sizes: dict[RoleName, int] = Field(default_factory=dict)
+    """Sizes that a server has since reported to be smaller than the configured ones."""
+
+    signals: dict[str, Decision] = Field(default_factory=dict)
+    inbox: list[str] = Field(default_factory=list)
+    must_hear: bool = False
+    """Whether the inbox holds a person's own words, which the run can't complete without passing on."""
+    heard: list[str] = Field(default_factory=list)
+    """The latest of what people said, which outlasts compaction."""
+
+    spent: Spent = Field(default_factory=Spent)
+    started: str | None = None
+    tokens: int | None = None
+    snapshot: Ref | None = None

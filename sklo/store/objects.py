@@ -1,0 +1,103 @@
+"""Immutable objects named by their SHA-256, written atomically and checked on every read."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import TypeVar
+
+from sklo.atomic import write_atomically
+from sklo.errors import RunError
+from sklo.home import home
+from sklo.record import Body, Record, Ref
+
+R = TypeVar("R", bound=Record)
+
+FORMAT = "1"
+INLINE_BYTES = 8192
+EXCERPT_CHARS = 1000
+_REF = re.compile("[0-9a-f]{64}")
+
+
+def digest(data: bytes) -> Ref:
+    return sha256(data).hexdigest()
+
+
+class Store:
+    def __init__(self, root: Path | None = None) -> None:
+        self.root = root or home() / "store"
+        self._marker = self.root / "FORMAT"
+        if self._marker.exists() and (found := self._marker.read_text(errors="replace").strip()) != FORMAT:
+            raise RunError(
+                "store_unavailable",
+                f"The store {self.root} has format {found[:20]!r}, and this Sklo reads format {FORMAT}. Upgrade Sklo.",
+            )
+
+    def path(self, ref: Ref) -> Path:
+        if not _REF.fullmatch(ref):
+            raise RunError("store_unavailable", f"{ref[:80]!r} is not the name of a stored object.")
+        return self.root / "objects" / ref[:2] / ref[2:]
+
+    def put(self, data: bytes) -> Ref:
+        """Stores `data`, mending a damaged copy if there is one."""
+        path = self.path(ref := digest(data))
+        with self.writing():
+            if path.exists() and path.read_bytes() == data:
+                os.utime(path)  # Tells a concurrent `sklo delete` that the object is in use.
+            else:
+                self.write(path, data)
+        return ref
+
+    def get(self, ref: Ref) -> bytes:
+        path = self.path(ref)
+        try:
+            data = path.read_bytes()
+        except OSError as error:
+            problem = "is missing" if isinstance(error, FileNotFoundError) else f"can't be read ({error.strerror})"
+        else:
+            if digest(data) == ref:
+                return data
+            problem = "is damaged: it no longer matches its hash"
+        raise RunError(
+            "store_unavailable",
+            f"The stored object {ref} {problem}. Check that SKLO_HOME is the one that the worker uses, "
+            f"or restore {path} from a backup.",
+        )
+
+    def save(self, record: Record) -> Ref:
+        return self.put(record.encode())
+
+    def load(self, kind: type[R], ref: Ref) -> R:
+        return kind.model_validate_json(self.get(ref))
+
+    def body(self, text: str) -> Body:
+        """`text` as history holds it: whole if it is small, else an excerpt and a reference."""
+        if len(text) <= INLINE_BYTES and len(json.dumps(text, ensure_ascii=False).encode()) <= INLINE_BYTES:
+            return Body(text=text)
+        return Body(text=text[:EXCERPT_CHARS], sha256=self.put(text.encode()))
+
+    def text(self, body: Body) -> str:
+        return self.get(body.sha256).decode() if body.sha256 else body.text
+
+    def write(self, path: Path, data: bytes) -> None:
+        """Writes a file inside the store, making the store if it is new."""
+        if not path.parent.is_dir():
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self._marker.exists():
+                write_atomically(self._marker, f"{FORMAT}\n".encode())
+            path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, data)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise RunError(
+                "store_unavailable",
+                f"Can't write to the store {self.root}: {error.strerror}. Free space on its disk "
+                "(`sklo delete RUN` does) or mend its permissions.",
+            ) from error

@@ -1,0 +1,300 @@
+"""What the workflow asks of activities, and what they answer. History holds these, so they are a stored format."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from sklo.config import Artifact, RunConfig, ToolSource
+from sklo.mcp_config import McpServer
+from sklo.messages import ToolCall, ToolSpec, Transcript
+from sklo.record import Body, JsonObject, Record, Ref, RoleName
+from sklo.state import RunState
+
+
+class Position(Record):
+    role: RoleName
+    turn: int
+    round: int
+
+
+class Setup(Record):
+    """Everything that is frozen when a run is created. Activities find it in the store."""
+
+    version: str
+    config: RunConfig
+    systems: dict[RoleName, str]
+    inputs: tuple[str, ...]
+    contracts: dict[str, JsonObject]
+    tools: tuple[ToolSpec, ...]
+    servers: dict[str, McpServer]
+    sandboxed: bool
+    learnt_context: tuple[RoleName, ...] = ()
+
+    def offered(self, role: RoleName) -> list[ToolSpec]:
+        return [tool for tool in self.tools if self.config.allows(role, tool.source, tool.changes)]
+
+
+class ToolTraits(Record):
+    source: ToolSource
+    changes: bool
+
+
+class Prepared(Record):
+    """The part of the setup that the workflow decides by, and that history shows."""
+
+    setup: Ref
+    version: str
+    config: RunConfig
+    inputs: tuple[str, ...]
+    contracts: dict[str, str]
+    """The hash of each contract."""
+    schemas: dict[str, str]
+    """Each contract as a reply schema."""
+    tools: dict[str, ToolTraits]
+    tool_definitions: Body
+    overhead_tokens: dict[RoleName, int]
+    """What each role's prompt and tools take of its context."""
+    sandboxed: bool
+    toolless: tuple[RoleName, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class Origin(Record):
+    run: str
+    turn: int
+    missing: tuple[str, ...] = ()
+    """What the snapshot could not bring back."""
+
+
+class Resume(Record):
+    """The workflow's second argument, when it doesn't start from nothing."""
+
+    reason: Literal["continued", "retry", "fork"]
+    state: RunState
+    prepared: Prepared | None = None
+    earlier: tuple[str, ...] = ()
+    """Temporal's ids of this run's earlier executions, oldest first."""
+    origin: Origin | None = None
+    inherit: Ref | None = None
+    """The setup whose contracts and MCP servers a fork keeps."""
+
+
+class Fault(Record):
+    """Why a request gave no usable reply, by what to do about it: retry, repair, compact, ask for less, or fail."""
+
+    kind: Literal["transient", "model", "overflow", "no_tools", "no_schema", "permanent"]
+    message: str
+    retry_after: float | None = None
+    context_size: int | None = None
+
+
+class PrepareRequest(Record):
+    config: JsonObject
+    prompts: dict[RoleName, str]
+    protocols: dict[RoleName, str]
+    inherit: Ref | None = None
+
+
+class PrepareResult(Record):
+    prepared: Prepared | None = None
+    fault: Fault | None = None
+    patience_seconds: float = 0
+
+
+class ModelRequest(Record):
+    setup: Ref
+    at: Position
+    attempt: int
+    transcript: Transcript
+    with_tools: bool = False
+    reply_schema: str | None = None
+    system: str | None = None
+    """In place of the role's own system prompt."""
+    temperature: float | None = None
+    """Used only if the role sets none."""
+    prediction_limit: int | None = None
+    """Used only if the role sets none."""
+
+
+class Usage(Record):
+    prompt_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    generation_seconds: float | None = None
+
+
+class ModelResult(Record):
+    """One attempt: what went, what came back, and how it was read."""
+
+    transcript: Transcript
+    url: str
+    response: Ref | None = None
+    status: int | None = None
+    redacted: bool | None = None
+    text: Body | None = None
+    answer: str | None = None
+    """The JSON objects in a text that is too long for history."""
+    reasoning: Body | None = None
+    calls: tuple[ToolCall, ...] = ()
+    finish_reason: str | None = None
+    normalised: tuple[str, ...] | None = None
+    fault: Fault | None = None
+    usage: Usage = Field(default_factory=Usage)
+    seconds: float
+    ttft_seconds: float | None = None
+
+
+class Progress(Record):
+    """A model activity's heartbeat."""
+
+    request: Ref | None = None
+    url: str | None = None
+    queued: bool = False
+    text: str = ""
+    reasoning: str = ""
+    chunks: int = 0
+
+
+class ToolRequest(Record):
+    setup: Ref
+    at: Position
+    call: ToolCall
+    transcript: Transcript | None = None
+    """Where the result goes. The runtime's own calls have none."""
+    refusal: str | None = None
+    """Set if the call is only to be answered, not run."""
+    read_only: bool | None = None
+    watched: tuple[str, ...] | None = None
+    """Owed artifacts, for calls whose effects have to be looked for."""
+    unread: tuple[str, ...] | None = None
+    protected: tuple[str, ...] | None = None
+    """Inputs that the plan added."""
+    output_chars: int | None = None
+    """A lower limit on the output than the role's own."""
+
+
+class ToolOutcome(Record):
+    ok: bool
+    output: Body
+    seconds: float
+    read: tuple[str, ...] | None = None
+    written: tuple[str, ...] | None = None
+    images: tuple[Ref, ...] | None = None
+    read_on: tuple[int, int] | None = None
+    """The line and column at which a file's next page starts."""
+
+
+class ToolResult(Record):
+    outcome: ToolOutcome
+    transcript: Transcript | None = None
+
+
+class Violation(Record):
+    artifact: str
+    assertion: str
+    pointer: str = ""
+    message: str
+
+
+class ArtifactReport(Record):
+    path: str
+    sha256: str | None = None
+    size: int | None = None
+    text: Ref | None = None
+    """The text that was checked, unless the file is binary or too large to keep."""
+    asserted: tuple[str, ...] = ()
+
+
+class AssertRequest(Record):
+    setup: Ref
+    turn: int
+    artifacts: tuple[Artifact, ...]
+    owed: tuple[str, ...]
+    written: tuple[str, ...]
+    found: tuple[Violation, ...] = ()
+    """Violations that the workflow found itself: unread inputs and failed checks."""
+
+
+class Assertions(Record):
+    artifacts: tuple[ArtifactReport, ...]
+    violations: tuple[Violation, ...]
+    total: int
+    all_violations: Ref | None = None
+    """The whole list, when it is longer than history takes."""
+
+
+class ExhibitRequest(Record):
+    setup: Ref
+    artifacts: tuple[ArtifactReport, ...]
+    inputs: tuple[str, ...]
+    room_chars: int
+
+
+class Exhibit(Record):
+    """Files laid out for the validator: as much as fits its context at once."""
+
+    text: Ref
+    chars: int
+    covers: str
+
+
+class CompactRequest(Record):
+    setup: Ref
+    at: Position
+    transcript: Transcript
+    opening: str | None = None
+    """What replaces the first message."""
+    target_tokens: int
+    """For the messages alone."""
+    overhead_tokens: int
+
+
+class Compaction(Record):
+    transcript: Transcript
+    messages_before: int
+    messages_after: int
+    changed: bool
+
+
+class CheckpointRequest(Record):
+    setup: Ref
+    state: RunState
+
+
+class Checkpoint(Record):
+    snapshot: Ref
+    files: int
+    left_out: int
+
+
+class FinishRequest(Record):
+    """Its presence in history is what lets a failed run be retried, even if the store is what failed."""
+
+    state: RunState
+    completed: bool
+
+
+class Preview(Record):
+    """What a held write would do: a diff, or why it would fail."""
+
+    diff: Body | None = None
+    problem: str | None = None
+
+
+class SurveyRequest(Record):
+    setup: Ref
+    patterns: tuple[str, ...]
+
+
+class Survey(Record):
+    files: tuple[str, ...]
+
+
+class Recheck(Record):
+    setup: Ref
+    turn: int
+    artifacts: tuple[ArtifactReport, ...]
+
+
+class Exhibits(Record):
+    parts: tuple[Exhibit, ...]
