@@ -1,0 +1,1 @@
+"""Everything with a side effect: model calls, tool calls, assertions and checkpoints."""

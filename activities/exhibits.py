@@ -1,0 +1,79 @@
+"""Lays the checked files out for the validator, in as many parts as its context needs."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from activities.host import Host
+from activities.tools.workspace import ToolError
+from sklo.errors import RunError
+from sklo.text import decode
+from sklo.work import Exhibit, ExhibitRequest, Exhibits
+
+MAX_PARTS = 200
+_FRAME_CHARS = 100
+
+
+@dataclass(frozen=True)
+class _Piece:
+    title: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"\n\n===== {self.title} =====\n{self.text}\n===== end ====="
+
+
+async def lay_out(host: Host, request: ExhibitRequest) -> Exhibits:
+    run = host.run(request.setup)
+
+    def work() -> Exhibits:
+        parts: list[list[_Piece]] = [[]]
+        for report in request.artifacts:
+            unread = f"(binary, or too large to read: {report.size} bytes)"
+            text = host.store.get(report.text).decode() if report.text else unread
+            for piece in _pieces(report.path, text, request.room_chars):
+                if parts[-1] and _size([*parts[-1], piece]) > request.room_chars:
+                    parts.append([])
+                parts[-1].append(piece)
+        if len(parts) > MAX_PARTS:
+            raise RunError(
+                "validator_unavailable",
+                f"The artifacts would take {len(parts)} validator requests, and the limit is {MAX_PARTS}. "
+                "Raise roles.validator.context_size, or turn validation off.",
+            )
+        covers = [", ".join(piece.title for piece in part) for part in parts]
+        for name in request.inputs:  # Evidence goes along whole or not at all; the validator can read the rest.
+            with suppress(ToolError, OSError):
+                path = run.workspace.file(name)
+                if path.stat().st_size < request.room_chars and (evidence := decode(path.read_bytes())):
+                    numbered = "\n".join(f"{n}: {row}" for n, row in enumerate(evidence.splitlines(), 1))
+                    piece = _Piece(f"input {name}", run.credentials.mask(numbered))
+                    for part in parts:
+                        if _size([*part, piece]) <= request.room_chars:
+                            part.append(piece)
+        texts = ["".join(map(str, part)) for part in parts]
+        return Exhibits(
+            parts=tuple(
+                Exhibit(text=host.store.put(text.encode()), chars=len(text), covers=covered)
+                for text, covered in zip(texts, covers, strict=True)
+            )
+        )
+
+    return await asyncio.to_thread(work)
+
+
+def _size(pieces: list[_Piece]) -> int:
+    return sum(len(piece.title) + len(piece.text) + 32 for piece in pieces)
+
+
+def _pieces(path: str, text: str, room: int) -> Iterator[_Piece]:
+    """A file whole, or cut at line ends into numbered parts."""
+    room = max(room - len(path) - _FRAME_CHARS, _FRAME_CHARS)
+    cuts = [0]
+    while len(text) - cuts[-1] > room:
+        cuts.append(text.rfind("\n", cuts[-1] + room // 2, cuts[-1] + room) + 1 or cuts[-1] + room)
+    for number, (start, end) in enumerate(zip(cuts, [*cuts[1:], len(text)], strict=True), 1):
+        yield _Piece(
+            f"artifact {path}" + (f" (part {number} of {len(cuts)})" if len(cuts) > 1 else ""), text[start:end]
+        )

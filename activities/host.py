@@ -1,0 +1,71 @@
+"""What one worker process shares between its activities."""
+
+import asyncio
+from collections import OrderedDict
+from dataclasses import dataclass
+from functools import cached_property
+
+import httpx
+
+from activities.tools.mcp_servers import McpConnections
+from activities.tools.workspace import Workspace
+from sklo.credentials import Credentials
+from sklo.record import Ref
+from sklo.store import Store
+from sklo.store.requests import Requests
+from sklo.store.transcripts import Transcripts
+from sklo.work import Setup
+
+_CACHED_RUNS = 256
+
+
+@dataclass
+class Run:
+    """A run's frozen setup, and what this worker makes of it."""
+
+    setup: Setup
+
+    @cached_property
+    def credentials(self) -> Credentials:
+        return Credentials.of(self.setup.config)
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        return Workspace(self.setup.config, self.setup.inputs)
+
+
+class Host:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.transcripts = Transcripts(store)
+        self.requests = Requests(store)
+        self.mcp = McpConnections()
+        self.http = httpx.AsyncClient(
+            timeout=httpx.Timeout(None, connect=10),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4),
+            headers={"accept-encoding": "identity"},
+            mounts={"all://127.0.0.1": None, "all://localhost": None},  # A proxy can't reach our loopback.
+        )
+        self._runs: OrderedDict[Ref, Run] = OrderedDict()
+        self._queues: dict[tuple[str, int], asyncio.Semaphore] = {}
+
+    def run(self, setup: Ref) -> Run:
+        run = self._runs.pop(setup, None) or Run(self.store.load(Setup, setup))
+        self._runs[setup] = run
+        if len(self._runs) > _CACHED_RUNS:
+            self._runs.popitem(last=False)
+        return run
+
+    def queue(self, endpoint: str, limit: int) -> asyncio.Semaphore:
+        """The line in which requests to one model server wait."""
+        return self._queues.setdefault((endpoint, limit), asyncio.Semaphore(limit))
+
+    def mask(self, text: str) -> str:
+        """Masks the credentials of every run that this worker knows, for its log."""
+        for run in list(self._runs.values()):
+            text = run.credentials.mask(text)
+        return text
+
+    async def aclose(self) -> None:
+        await self.mcp.close_all()
+        await self.http.aclose()

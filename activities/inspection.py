@@ -1,0 +1,135 @@
+"""The worker's view of a config: the tools that it would offer, and what is wrong on its side."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+
+from activities.host import Host
+from activities.probe import probe
+from activities.providers.dialect import Prompt
+from activities.providers.transport import describe, dialect_of
+from activities.tools import sandbox
+from activities.tools.catalogue import gather_tools
+from sklo import __version__
+from sklo.config import RunConfig
+from sklo.contracts import ContractRegistry
+from sklo.credentials import Credentials
+from sklo.errors import SkloError
+from sklo.inputs import find_inputs
+from sklo.inspection import Diagnosis, Inspection, InspectRequest
+from sklo.record import RoleName
+from sklo.services.ollama import has_model
+from sklo.text import count, suggestion
+from sklo.work import Fault
+
+_SMALL_CONTEXT = 4096
+
+
+async def inspect(host: Host, request: InspectRequest) -> Inspection:
+    try:
+        if request.question == "tools":
+            return await _tools(host, request.config, request.role)
+        asked = _health(host, request) if request.question == "health" else probe(host, request.config)
+        mask = Credentials.of(request.config).mask_around_cuts
+        return Inspection(diagnoses=tuple([d.model_copy(update={"detail": mask(d.detail)}) async for d in asked]))
+    finally:
+        await host.mcp.close()
+
+
+async def _tools(host: Host, config: RunConfig, name: RoleName) -> Inspection:
+    catalogue, role = await gather_tools(host.mcp, config), config.roles[name]
+    offered = [tool for tool in catalogue.tools if config.allows(name, tool.source, tool.changes)]
+    body = dialect_of(role).body(Prompt(role, "", [], offered))
+    warnings = tuple(Diagnosis(check="tools", status="warning", detail=text) for text in catalogue.warnings)
+    return Inspection(tools=tuple(json.loads(json.dumps(body.get("tools", [])))), diagnoses=warnings)
+
+
+async def _health(host: Host, request: InspectRequest) -> AsyncIterator[Diagnosis]:
+    config = request.config
+    yield Diagnosis(check="worker version", status="ok", detail=__version__)
+    try:
+        host.store.get(request.token or "")
+        yield Diagnosis(check="store", status="ok", detail=f"the worker shares {host.store.root}")
+    except SkloError:
+        detail = f"the worker's store, {host.store.root}, is not the one that this command uses"
+        yield Diagnosis(check="store", status="fault", detail=detail, cure="Give both one SKLO_HOME, or share it.")
+    try:
+        inputs = await asyncio.to_thread(find_inputs, config)
+        for artifact in config.artifacts:
+            if artifact.contract:
+                ContractRegistry(config.contracts).load(artifact.contract)
+        yield Diagnosis(check="work_dir", status="ok", detail=f"{config.work_dir}, with {count(len(inputs), 'input')}")
+    except SkloError as error:
+        yield Diagnosis(check="work_dir", status="fault", detail=str(error))
+    for name in config.active_roles:
+        async for diagnosis in _role_health(host, config, name):
+            yield diagnosis
+    async for diagnosis in _tool_health(host, config):
+        yield diagnosis
+
+
+async def _role_health(host: Host, config: RunConfig, name: RoleName) -> AsyncIterator[Diagnosis]:
+    role = config.roles[name]
+    if not role.endpoint or not role.model:
+        cure = "Start a model server, or name one with --model and --endpoint. `sklo run --model NAME` downloads it."
+        yield Diagnosis(check=f"{name} model", status="fault", detail="no local server offers one", cure=cure)
+        return
+    try:
+        facts = await describe(host.http, role)
+    except SkloError as error:
+        yield Diagnosis(check=f"{name} key", status="fault", detail=str(error))
+        return
+    if isinstance(facts, Fault):
+        cure = f"Start that server, or correct roles.{name}.endpoint and its key."
+        yield Diagnosis(check=f"{name} endpoint", status="fault", detail=facts.message, cure=cure)
+        return
+    yield Diagnosis(check=f"{name} endpoint", status="ok", detail=f"{role.provider} at {role.endpoint}")
+
+    if facts.models is not None and not has_model(facts.models, role.model):
+        fetch = f" `ollama pull {role.model}` fetches it." if role.provider == "ollama" else ""
+        cure = f"The server has: {', '.join(facts.models[:8]) or 'none'}.{suggestion(role.model, facts.models)}{fetch}"
+        yield Diagnosis(check=f"{name} model", status="fault", detail=f"{role.model} is not there", cure=cure)
+        return
+    yield Diagnosis(check=f"{name} model", status="ok", detail=role.model)
+
+    if name == "worker" and facts.supports_tools is False:
+        yield Diagnosis(
+            check="worker tool support",
+            status="fault" if config.guidance == "off" else "warning",
+            detail="the model has none, so only guidance can use it",
+            cure='Choose a tool-calling model, or keep guidance at "auto" and declare inputs and artifacts.',
+        )
+    elif name == "worker":
+        detail = "yes" if facts.supports_tools else "the server doesn't say"
+        yield Diagnosis(check="worker tool support", status="ok", detail=detail)
+    yield _context_health(name, role.context_size, facts.largest_context or facts.context_size)
+
+
+def _context_health(name: RoleName, configured: int | None, served: int | None) -> Diagnosis:
+    check, key = f"{name} context size", f"roles.{name}.context_size"
+    if configured and served and configured > served:
+        detail = f"{configured:,} tokens are configured, but the server has {served:,}"
+        return Diagnosis(check=check, status="warning", detail=detail, cure=f"Lower {key}, or raise the server's.")
+    if not (size := configured or served):
+        return Diagnosis(check=check, status="warning", detail="the server doesn't say", cure=f"Set {key}.")
+    if size < _SMALL_CONTEXT:
+        return Diagnosis(check=check, status="warning", detail=f"only {size:,} tokens", cure="Use 8,192 or more.")
+    return Diagnosis(check=check, status="ok", detail=f"{size:,} tokens" + " at most" * (not configured))
+
+
+async def _tool_health(host: Host, config: RunConfig) -> AsyncIterator[Diagnosis]:
+    try:
+        catalogue = await gather_tools(host.mcp, config)
+    except SkloError as error:
+        yield Diagnosis(check="MCP", status="fault", detail=str(error))
+    else:
+        for server in catalogue.servers:
+            tools = sum(tool.server == server for tool in catalogue.tools)
+            yield Diagnosis(check=f"MCP {server}", status="ok", detail=count(tools, "tool"))
+        for warning in catalogue.warnings:
+            yield Diagnosis(check="tools", status="warning", detail=warning)
+    if problem := await asyncio.to_thread(sandbox.why_not, config):
+        cure = "Commands need approval instead. For a sandbox, install bubblewrap and allow user namespaces."
+        yield Diagnosis(check="sandbox", status="warning", detail=problem, cure=cure)
+    else:
+        yield Diagnosis(check="sandbox", status="ok", detail="bubblewrap works")

@@ -1,0 +1,193 @@
+"""One attempt at one round: send the transcript, record the exact bytes both ways, and read the reply."""
+
+import asyncio
+import re
+import secrets
+import string
+
+import structlog
+
+from activities import telemetry
+from activities.host import Host, Run
+from activities.providers.arguments import read_arguments
+from activities.providers.dialect import Prompt
+from activities.providers.draft import RawCall
+from activities.providers.reply import read_reply
+from activities.providers.stream import StreamReader
+from activities.providers.transport import Exchange, dialect_of
+from activities.pulse import report_progress
+from sklo import jsontext
+from sklo.messages import Message, PastCall, ToolCall, Transcript, estimate_tokens
+from sklo.protocol import MAX_REPLY_CHARS
+from sklo.record import Ref
+from sklo.store.transcripts import Chain
+from sklo.text import clip, suggestion, well_formed
+from sklo.work import Fault, ModelRequest, ModelResult, Progress, Usage
+
+log = structlog.get_logger()
+
+_LIVE_CHARS = 4000
+_WITHHELD = b"[redacted: a configured credential was spread over several chunks of this response]"
+_CUT_OFF = "the reply reached the token limit inside this call, so it may be incomplete. Send less at once."
+_THINNEST_TOKEN = 6
+"""Characters a token, above which a server's count must be leaving out its cached tokens."""
+
+
+async def call_model(host: Host, request: ModelRequest) -> ModelResult:
+    attempt = _Attempt(host, host.run(request.setup), request)
+    with telemetry.chat_span(attempt.role) as record:
+        record(result := await attempt.make())
+    log.info(
+        "provider.response",
+        **request.at.model_dump(),
+        attempt=request.attempt,
+        status=result.status,
+        seconds=result.seconds,
+        fault=result.fault and result.fault.message,
+    )
+    return result
+
+
+class _Attempt:
+    def __init__(self, host: Host, run: Run, request: ModelRequest) -> None:
+        self.host, self.run, self.request = host, run, request
+        role = run.setup.config.roles[request.at.role]
+        fallbacks = {"temperature": request.temperature, "prediction_limit": request.prediction_limit}
+        self.role = role.model_copy(update={k: v for k, v in fallbacks.items() if getattr(role, k) is None})
+        self.tools = {tool.name: tool for tool in run.setup.offered(request.at.role)}
+        self.stream = StreamReader(dialect_of(role), self.tools if request.with_tools else ())
+        self.exchange = Exchange(self.role, run.setup.config.limits, self.stream)
+        self.stored: Ref | None = None
+        self.queued = False
+
+    async def make(self) -> ModelResult:
+        report_progress(self._progress)
+        chain, body = await asyncio.to_thread(self._compose)
+        line = self.host.queue(self.role.endpoint or "", self.run.setup.config.limits.requests_per_endpoint)
+        self.queued = True
+        try:
+            async with line:
+                self.queued = False
+                await self.exchange.send(self.host.http, body.encode())
+        except asyncio.CancelledError:  # What had arrived by then belongs on the record too.
+            self.exchange.fault = Fault(kind="transient", message="the request was stopped by a cancel or a shutdown")
+        return await asyncio.to_thread(self._record, chain, len(body))
+
+    def _compose(self) -> tuple[Chain, str]:
+        """Stores the request before it is sent."""
+        request, mask = self.request, self.run.credentials.mask
+        unsent = [
+            message.model_copy(update={"content": mask(message.content)}) for message in request.transcript.unsent
+        ]
+        chain = self.host.transcripts.extend(request.transcript.head, unsent)
+        prompt = Prompt(
+            role=self.role,
+            system=request.system or self.run.setup.systems[request.at.role],
+            messages=[message for _, message in chain],
+            tools=list(self.tools.values()) if request.with_tools else (),
+            reply_schema=request.reply_schema and jsontext.parse(request.reply_schema),
+        )
+        body = jsontext.compact(dialect_of(self.role).body(prompt))
+        self.stored = self.host.requests.save(body, request.transcript.request, chain)
+        return chain, body
+
+    def _progress(self) -> Progress:
+        def tail(pieces: list[str]) -> str:
+            return self.run.credentials.mask_unfinished(well_formed("".join(pieces)))[-_LIVE_CHARS:]
+
+        draft = self.stream.draft
+        calls = [piece for call in draft.calls for piece in (f"\n{call.name} ", *call.pieces)]
+        return Progress(
+            request=self.stored,
+            url=self.exchange.url,
+            queued=self.queued,
+            text=tail(draft.text + calls),
+            reasoning=tail(draft.reasoning),
+            chunks=draft.chunks,
+        )
+
+    def _record(self, chain: Chain, sent_chars: int) -> ModelResult:
+        store, exchange, mask = self.host.store, self.exchange, self.run.credentials.mask
+        reply = read_reply(
+            self.stream,
+            exchange.status or 200,
+            exchange.headers,
+            token_limit=self.role.prediction_limit,
+            attempt=self.request.attempt,
+        )
+        fault = exchange.fault or reply.fault
+        text, reasoning = mask(reply.text), mask(reply.reasoning)
+        calls = [] if fault else [self._call(c, reply.cut_off and c is reply.calls[-1]) for c in reply.calls]
+        usage = self._usage()
+        tokens = max(usage.prompt_tokens or estimate_tokens(sent_chars), sent_chars // _THINNEST_TOKEN)
+        if not fault:
+            said = Message(role="assistant", content=text, calls=tuple(past for _, past in calls) or None)
+            chain = self.host.transcripts.extend(chain[-1][0], [said])
+            tokens += estimate_tokens(said.size)
+        received = self._masked_response()
+        shown = store.body(text) if text else None
+        return ModelResult(
+            transcript=Transcript(head=chain[-1][0], request=self.stored, tokens=tokens),
+            url=exchange.url,
+            response=store.put(received) if exchange.status else None,
+            status=exchange.status,
+            redacted=received != self.stream.received or None,
+            text=shown,
+            answer=_objects(text) if shown and shown.sha256 else None,
+            reasoning=store.body(reasoning) if reasoning else None,
+            calls=tuple(call for call, _ in calls),
+            finish_reason=self.stream.draft.finish_reason and mask(clip(self.stream.draft.finish_reason, 100)),
+            normalised=tuple(reply.notes) or None,
+            fault=fault and fault.model_copy(update={"message": self.run.credentials.mask_around_cuts(fault.message)}),
+            usage=usage,
+            seconds=round(exchange.seconds, 4),
+            ttft_seconds=exchange.first_token_seconds and round(exchange.first_token_seconds, 4),
+        )
+
+    def _call(self, raw: RawCall, cut_off: bool) -> tuple[ToolCall, PastCall]:
+        store, mask = self.host.store, self.run.credentials.mask
+        name, written, notes = clip(mask(raw.name), 200), mask(raw.arguments), list(dict.fromkeys(raw.notes))
+        if name not in self.tools and (bare := name.strip().removeprefix("functions.")) in self.tools:
+            name, notes = bare, [*notes, f"took the name {name!r} as {bare!r}"]
+        arguments = read_arguments(written, self.tools.get(name))
+        problem = _CUT_OFF if cut_off else arguments.problem
+        if name not in self.tools:
+            problem = f"no tool of that name is offered.{suggestion(name, self.tools)}"
+        parsed = None if arguments.value is None else jsontext.compact(arguments.value)
+        call = ToolCall(
+            id=_new_call_id(),
+            name=name,
+            arguments=None if parsed is None else store.body(parsed),
+            raw_arguments=None if written == parsed else store.body(written),
+            normalised=tuple(clip(note, 200) for note in (notes + arguments.notes)[:20]) or None,
+            problem=problem,
+        )
+        # Servers refuse a history with a name or arguments that they couldn't have produced.
+        safe_name = re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[:64] or "unnamed"
+        return call, PastCall(id=call.id, name=safe_name, arguments=arguments.value or {})
+
+    def _usage(self) -> Usage:
+        """The provider's figures. Without its timing, generation is timed from the first token to the last."""
+        usage, exchange = self.stream.draft.usage, self.exchange
+        if usage.generation_seconds or exchange.first_token_seconds is None:
+            return usage
+        streamed = exchange.last_token_seconds - exchange.first_token_seconds
+        return usage.model_copy(update={"generation_seconds": round(streamed or exchange.seconds, 4)})
+
+    def _masked_response(self) -> bytes:
+        credentials, draft = self.run.credentials, self.stream.draft
+        for pieces in (draft.text, draft.reasoning, *(call.pieces for call in draft.calls)):
+            if credentials.mask(joined := "".join(map(credentials.mask, pieces))) != joined:
+                return _WITHHELD
+        return credentials.mask_bytes(bytes(self.stream.received))
+
+
+def _new_call_id() -> str:
+    """Nine letters and digits, the only form that Mistral's templates take."""
+    return "".join(secrets.choice(string.ascii_lowercase + string.digits) for _ in range(9))
+
+
+def _objects(text: str) -> str:
+    """The JSON objects in a long reply, which is all that the workflow needs of it."""
+    found = "\n".join(map(jsontext.compact, jsontext.objects_in(text)))
+    return found if len(found) <= 2 * MAX_REPLY_CHARS else ""

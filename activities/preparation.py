@@ -1,0 +1,136 @@
+"""Freezes a run: its config, contracts, inputs and tools, and what its servers say of its models."""
+
+import asyncio
+
+from activities.host import Host
+from activities.providers.dialect import ModelFacts, function_tools
+from activities.providers.transport import describe
+from activities.tools import sandbox
+from activities.tools.catalogue import gather_tools
+from sklo import __version__, jsontext, settings
+from sklo.config import Role, RunConfig
+from sklo.contracts import Contract, ContractRegistry
+from sklo.errors import RunError
+from sklo.inputs import MAX_INPUTS, find_inputs
+from sklo.messages import estimate_tokens
+from sklo.record import JsonObject, RoleName
+from sklo.store.objects import digest
+from sklo.work import Fault, Prepared, PrepareRequest, PrepareResult, Setup, Survey, SurveyRequest, ToolTraits
+
+_ROLES: tuple[RoleName, ...] = ("planner", "worker", "validator")
+
+
+async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
+    config = await asyncio.to_thread(settings.effective, request.config)
+    parent = host.run(request.inherit).setup if request.inherit else None
+    contracts = await asyncio.to_thread(_contracts, config, parent)
+    inputs = await asyncio.to_thread(_inputs, config, parent)
+
+    facts = await _describe_models(host, config)
+    if isinstance(facts, Fault):
+        return PrepareResult(fault=facts, patience_seconds=config.limits.provider_patience_seconds)
+    catalogue = await gather_tools(host.mcp, config, parent)
+    no_sandbox = await asyncio.to_thread(sandbox.why_not, config)
+
+    roles = {name: _frozen(config.roles[name], request.prompts[name], facts.get(name)) for name in _ROLES}
+    setup = Setup(
+        version=__version__,
+        config=config.with_roles(roles),
+        systems={
+            name: "\n\n".join(filter(None, [role.prompt, request.protocols[name], role.instruction]))
+            for name, role in roles.items()
+        },
+        inputs=tuple(inputs),
+        contracts=contracts,
+        tools=tuple(catalogue.tools),
+        servers=catalogue.servers,
+        sandboxed=not no_sandbox,
+        learnt_context=tuple(name for name in facts if not config.roles[name].context_size),
+    )
+    warnings = [*catalogue.warnings, *_warnings(setup)]
+    return PrepareResult(prepared=await asyncio.to_thread(_summarise, host, setup, facts, warnings))
+
+
+async def survey(host: Host, request: SurveyRequest) -> Survey:
+    """The files that a plan's patterns name, in the way that `inputs` would."""
+    config = host.run(request.setup).setup.config
+
+    def matches(pattern: str) -> list[str]:
+        try:
+            return find_inputs(config.model_copy(update={"inputs": (pattern,)}))
+        except RunError as error:
+            if error.code != "invalid_config":
+                raise
+            return []
+
+    found = await asyncio.to_thread(lambda: [name for pattern in request.patterns for name in matches(pattern)])
+    return Survey(files=tuple(dict.fromkeys(found))[:MAX_INPUTS])
+
+
+def _contracts(config: RunConfig, parent: Setup | None) -> dict[str, JsonObject]:
+    kept = parent.contracts if parent and parent.config.contracts == config.contracts else {}
+    registry = ContractRegistry(config.contracts)
+    named = {artifact.contract for artifact in config.artifacts if artifact.contract is not None}
+    return {name: kept.get(name) or registry.load(name).documents for name in sorted(named)}
+
+
+def _inputs(config: RunConfig, parent: Setup | None) -> list[str]:
+    return list(parent.inputs) if parent and parent.config.inputs == config.inputs else find_inputs(config)
+
+
+async def _describe_models(host: Host, config: RunConfig) -> dict[RoleName, ModelFacts] | Fault:
+    facts: dict[RoleName, ModelFacts] = {}
+    known: dict[tuple[str | None, str | None], ModelFacts | Fault] = {}
+    for name in config.active_roles:
+        role = config.roles[name]
+        if not role.model:
+            raise RunError("invalid_config", f"The {name} has no model. Set roles.{name}.model.")
+        if (key := (role.endpoint, role.model)) not in known:
+            known[key] = await describe(host.http, role)
+        if isinstance(answer := known[key], Fault):
+            # A server that is down matters now only if the worker's context size has to be learnt from it.
+            if name == "worker" and not role.context_size:
+                return answer
+            answer = ModelFacts()
+        facts[name] = answer
+    return facts
+
+
+def _frozen(role: Role, default_prompt: str, facts: ModelFacts | None) -> Role:
+    context_size = role.context_size or (facts and facts.context_size and max(facts.context_size, 256))
+    return role.model_copy(update={"prompt": role.prompt or default_prompt, "context_size": context_size or None})
+
+
+def _warnings(setup: Setup) -> list[str]:
+    config = setup.config
+    warnings = [
+        f"The {name}'s context size is unknown, so Sklo compacts only once the server reports an overflow. "
+        f"Set roles.{name}.context_size."
+        for name in config.active_roles
+        if not config.roles[name].context_size
+    ]
+    if config.artifacts and not config.sources("worker") and config.guidance != "on":
+        warnings.append("The worker has no tools, so nothing can write the artifacts. Pass --guidance on.")
+    return warnings
+
+
+def _summarise(host: Host, setup: Setup, facts: dict[RoleName, ModelFacts], warnings: list[str]) -> Prepared:
+    store = host.store
+    definitions = [tool.model_dump(include={"name", "description", "parameters", "changes"}) for tool in setup.tools]
+    return Prepared(
+        setup=store.save(setup),
+        version=setup.version,
+        config=setup.config,
+        inputs=setup.inputs,
+        contracts={name: digest(jsontext.compact(found).encode()) for name, found in setup.contracts.items()},
+        schemas={name: jsontext.compact(Contract(name, found).inlined()) for name, found in setup.contracts.items()},
+        tools={tool.name: ToolTraits(source=tool.source, changes=tool.changes) for tool in setup.tools},
+        tool_definitions=store.body(jsontext.compact(definitions)),
+        overhead_tokens={
+            name: estimate_tokens(len(system) + len(jsontext.compact(function_tools(setup.offered(name)))))
+            for name, system in setup.systems.items()
+        },
+        sandboxed=setup.sandboxed,
+        toolless=tuple(name for name, known in facts.items() if known.supports_tools is False),
+        warnings=tuple(warnings[:50]),
+    )

@@ -1,0 +1,9 @@
+"""The model servers' dialects. A new one is a module like these and a line in PROVIDERS."""
+
+from activities.providers.anthropic import Anthropic
+from activities.providers.dialect import Dialect
+from activities.providers.ollama import Ollama
+from activities.providers.openai import OpenAI
+from sklo.config import Provider
+
+PROVIDERS: dict[Provider, Dialect] = {"ollama": Ollama(), "openai": OpenAI(), "anthropic": Anthropic()}

@@ -1,0 +1,74 @@
+"""What Sklo needs of a provider."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from pydantic import JsonValue
+
+from activities.providers.draft import Draft
+from activities.providers.fields import Fields
+from sklo.config import Role
+from sklo.messages import Message, ToolSpec
+
+Lookup = Callable[[str, dict[str, str] | None], Awaitable[Fields]]
+"""Fetches a URL, by POST if given a body. Anything but a JSON success comes back empty."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    role: Role
+    system: str
+    messages: Sequence[Message]
+    tools: Sequence[ToolSpec] = ()
+    reply_schema: JsonValue = None
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """What a server says of a model. None means that it didn't say."""
+
+    context_size: int | None = None
+    supports_tools: bool | None = None
+    models: tuple[str, ...] | None = None
+    largest_context: int | None = None
+    """Where the request chooses the context size, the most that it may choose."""
+
+
+class Dialect(Protocol):
+    def url(self, endpoint: str) -> str: ...
+
+    def headers(self, key: str | None) -> dict[str, str]: ...
+
+    def body(self, prompt: Prompt) -> dict[str, object]:
+        """The request. Its messages come last, so that each request's bytes extend those of the one before."""
+
+    def read(self, event: Fields, draft: Draft) -> None:
+        """Adds one streamed event, or one whole reply, to the draft."""
+
+    async def describe(self, role: Role, lookup: Lookup) -> ModelFacts: ...
+
+
+def alternating(messages: Sequence[Message]) -> list[Message]:
+    """`messages` with neighbours of one role joined, since many chat templates refuse them apart."""
+    joined: list[Message] = []
+    for message in messages:
+        if joined and message.role == joined[-1].role != "tool" and not joined[-1].calls:
+            message = message.model_copy(update={"content": f"{joined.pop().content}\n\n{message.content}"})
+        joined.append(message)
+    return joined
+
+
+def given(**options: object) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def function_tools(tools: Sequence[ToolSpec]) -> list[object] | None:
+    return [
+        {"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}}
+        for t in tools
+    ] or None
+
+
+def bearer(key: str | None) -> dict[str, str]:
+    return {"authorization": f"Bearer {key}"} if key else {}

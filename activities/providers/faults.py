@@ -1,0 +1,122 @@
+"""What a server's error means for the run. The body decides first, the status second."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from pydantic import JsonValue
+
+from activities.providers.fields import Fields
+from sklo import jsontext
+from sklo.text import one_line, well_formed
+from sklo.work import Fault
+
+
+def _any_of(*phrases: str) -> re.Pattern[str]:
+    return re.compile("|".join(phrases), re.IGNORECASE)
+
+
+_OVERFLOW = _any_of(
+    "exceed_context_size",
+    "context_length_exceeded",
+    "context_window_exceeded",
+    "maximum context length",
+    "exceeds? (the )?(available |model's |maximum )*context",
+    "longer than the (model's |maximum )*(context|model) length",
+    "prompt is too long",
+    "no user query found",
+    "tokens to keep",
+    "trying to keep the first",
+    "n_keep",
+    "request_too_large",
+)
+_SHARED_CACHE_FULL = _any_of("context size has been exceeded")
+_MODEL = _any_of("error parsing tool call", "XML syntax error", "token repeat limit", "tool_use_failed")
+_NO_TOOLS = _any_of("does not support tools", "support tool use", "--jinja", "enable-auto-tool-choice")
+_NO_SCHEMA = _any_of(
+    "response_format", "json.schema", "output_config", "grammar", "structured output", "invalid format"
+)
+_NO_CREDIT = _any_of("insufficient_quota", "credit balance", "insufficient credits")
+_BAD_HISTORY = _any_of("failed to parse tool call arguments", "roles must alternate", "jinja", "raise_exception")
+_NO_MEMORY = _any_of("requires more system memory")
+_TYPE_STATUS = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "permission_error": 403,
+    "not_found_error": 404,
+}
+_CONTEXT_SIZE = re.compile(r"""(?:n_ctx\\?["']?:\s*|maximum context length is |tokens > )(\d{3,9})""")
+_CURES = {
+    401: "Check the key in the variable that api_key_env names.",
+    402: "Add credit to the account, or use another model.",
+    403: "Check that the key in the variable that api_key_env names may use this model.",
+    404: "Check the endpoint and the model's name; on Ollama, `ollama pull` fetches a model.",
+}
+
+
+def classify(status: int, error: JsonValue, headers: Mapping[str, str], attempt: int = 1) -> Fault:
+    """`error` is the body, or the event that reported an error inside a 200."""
+    whole = well_formed(error if isinstance(error, str) else jsontext.compact(error))[:20_000]
+    message, inner_status = _unwrap(error)
+    if status < 300:
+        status = inner_status or 500
+    said = f"HTTP {status}: {one_line(message, 600) or 'no message'}"
+
+    if _OVERFLOW.search(whole) or status == 413 or (attempt > 1 and _SHARED_CACHE_FULL.search(whole)):
+        size = _CONTEXT_SIZE.search(whole)
+        return Fault(kind="overflow", message=said, context_size=int(size[1]) if size else None)
+    if _MODEL.search(whole):
+        return Fault(kind="model", message=f"the server could not use what the model wrote ({said})")
+    if _NO_TOOLS.search(whole):
+        return Fault(kind="no_tools", message=said)
+    if _NO_CREDIT.search(whole):
+        return _permanent(said, _CURES[402])
+    if _NO_MEMORY.search(whole):
+        return _permanent(said, "Use a smaller model or a smaller context_size.")
+    if status in (400, 422, 500, 501) and _NO_SCHEMA.search(message):
+        return Fault(kind="no_schema", message=said)
+    if _BAD_HISTORY.search(whole):
+        return _permanent(said, "The server refuses this conversation. Check its chat template, or use another model.")
+    should_retry = headers.get("x-should-retry")
+    if should_retry == "true" or (should_retry != "false" and (status in (408, 409, 429) or status >= 500)):
+        return Fault(kind="transient", message=said, retry_after=_retry_after(headers))
+    if status < 400:
+        return _permanent(said, "Redirects aren't followed: set the endpoint to the server's final address.")
+    return _permanent(said, _CURES.get(status, "Check the role's provider, model and options."))
+
+
+def _permanent(said: str, cure: str) -> Fault:
+    return Fault(kind="permanent", message=f"{said.rstrip('.')}. {cure}")
+
+
+def _unwrap(error: JsonValue) -> tuple[str, int | None]:
+    """The innermost message and status: servers wrap errors in objects, and those in strings."""
+    status = None
+    for _ in range(8):
+        if isinstance(error, str):
+            try:
+                error = jsontext.parse(error, lenient=True)
+            except ValueError:
+                break
+        if not isinstance(error, dict):
+            break
+        fields = Fields(error)
+        code = fields.integer("code") or _TYPE_STATUS.get(fields.text("type"))
+        status = code if code and 400 <= code < 600 else status
+        if not (inner := error.get("error") or error.get("message") or error.get("detail")):
+            break
+        error = error["message"] if isinstance(inner, str) and error.get("message") else inner
+    return well_formed(error if isinstance(error, str) else jsontext.compact(error)), status
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if math.isfinite(seconds := float(headers[name]) / per_second):
+                return max(seconds, 0)
+    with suppress(KeyError, ValueError):
+        return max(parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(), 0)
+    return None

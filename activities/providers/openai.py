@@ -1,0 +1,106 @@
+"""OpenAI's chat completions, as OpenAI, OpenRouter, llama.cpp, vLLM and LM Studio serve them."""
+
+from urllib.parse import urlsplit
+
+from activities.providers.dialect import Lookup, ModelFacts, Prompt, alternating, bearer, function_tools, given
+from activities.providers.draft import Draft
+from activities.providers.fields import Fields
+from sklo.config import Role
+from sklo.jsontext import compact
+from sklo.messages import Message
+
+_OLLAMA_V1_CONTEXT = 4096
+"""What Ollama gives a model on a small machine, past which its /v1 endpoint drops messages without a word."""
+
+
+class OpenAI:
+    def url(self, endpoint: str) -> str:
+        return f"{_base(endpoint)}/chat/completions"
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        return bearer(key)
+
+    def body(self, prompt: Prompt) -> dict[str, object]:
+        role, schema = prompt.role, prompt.reply_schema
+        # OpenAI's reasoning models refuse the older name, and most other servers know no other.
+        hosted = (urlsplit(role.endpoint or "").hostname or "").endswith(("openai.com", "openai.azure.com"))
+        reply_format = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema, "strict": False}}
+        return given(
+            model=role.model,
+            stream=True,
+            stream_options={"include_usage": True},
+            temperature=role.temperature,
+            seed=role.seed,
+            **{"max_completion_tokens" if hosted else "max_tokens": role.prediction_limit},
+            response_format=reply_format if schema else None,
+            tools=function_tools(prompt.tools),
+            messages=[{"role": "system", "content": prompt.system}, *map(_message, alternating(prompt.messages))],
+        )
+
+    def read(self, event: Fields, draft: Draft) -> None:
+        for choice in event.each("choices")[:1]:
+            delta = choice["delta"] or choice["message"]
+            parts = "".join(part.fragment("text") for part in delta.each("content"))
+            draft.add_text(
+                delta.fragment("content") or parts or delta.fragment("refusal"),
+                delta.fragment("reasoning_content") or delta.fragment("reasoning"),
+            )
+            for call in delta.each("tool_calls"):
+                name, arguments = call["function"].text("name"), call["function"].raw.get("arguments")
+                if choice["delta"]:
+                    draft.add_fragment(call.integer("index"), call.text("id"), name, arguments)
+                else:
+                    draft.add_call(name, arguments)
+            if reason := choice.text("finish_reason"):
+                draft.ended = True
+                draft.finish_reason = "length" if draft.finish_reason == "length" else reason
+            if reason == "error" or choice["error"]:
+                draft.error = choice["error"].raw or "the server ended the reply with an error"
+        usage, timings = event["usage"], event["timings"]
+        if usage or timings:
+            draft.add_usage(cached_tokens=timings.integer("cache_n"), output_tokens=timings.integer("predicted_n"))
+            draft.add_usage(
+                prompt_tokens=usage.integer("prompt_tokens"),
+                cached_tokens=usage["prompt_tokens_details"].integer("cached_tokens"),
+                output_tokens=usage.integer("completion_tokens"),
+                generation_seconds=timings.seconds("predicted_ms", 1e3)
+                or event["metrics"].seconds("generation_time_ms", 1e3),
+            )
+
+    async def describe(self, role: Role, lookup: Lookup) -> ModelFacts:
+        base = _base(role.endpoint or "")
+        root = base.removesuffix("/v1")
+        listed = (await lookup(f"{base}/models", None)).each("data")
+        names = tuple(model.text("id") for model in listed) or None
+        model = next((m for m in listed if m.text("id") in (role.model, f"{role.model}:latest")), Fields(None))
+        if size := model.integer("max_model_len") or model.integer("context_length"):  # vLLM, OpenRouter
+            return ModelFacts(size, None, names)
+        if model.text("owned_by") == "library":  # Ollama
+            loaded = (await lookup(f"{root}/api/ps", None)).each("models")
+            sizes = [m.integer("context_length") for m in loaded if m.text("name") == model.text("id")]
+            return ModelFacts(next(filter(None, sizes), _OLLAMA_V1_CONTEXT), None, names)
+        if props := await lookup(f"{root}/props", None):  # llama.cpp
+            supports = props["chat_template_caps"].raw.get("supports_tools", props.raw.get("supports_tools"))
+            if size := props["default_generation_settings"].integer("n_ctx"):
+                return ModelFacts(size, supports if isinstance(supports, bool) else None)
+        for entry in (await lookup(f"{root}/api/v1/models", None)).each("models"):  # LM Studio
+            for instance in entry.each("loaded_instances"):
+                if role.model in (entry.text("key"), entry.text("id"), instance.text("id")):
+                    return ModelFacts(instance["config"].integer("context_length"), None, names)
+        return ModelFacts(None, None, names)
+
+
+def _base(endpoint: str) -> str:
+    return endpoint.removesuffix("/chat/completions") if urlsplit(endpoint).path else f"{endpoint}/v1"
+
+
+def _message(message: Message) -> dict[str, object]:
+    wire: dict[str, object] = {"role": message.role, "content": message.content}
+    if message.calls:
+        wire["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": compact(call.arguments)}}
+            for call in message.calls
+        ]
+    if message.role == "tool":
+        wire["tool_call_id"] = message.call_id
+    return wire

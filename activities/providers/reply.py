@@ -1,0 +1,67 @@
+"""What a finished response comes to: text, reasoning and calls, or a classified fault."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from activities.providers.draft import RawCall
+from activities.providers.faults import classify
+from activities.providers.leaks import recover_calls, split_reasoning
+from activities.providers.stream import StreamReader
+from sklo.text import one_line, well_formed
+from sklo.work import Fault
+
+MAX_CALLS = 64
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    reasoning: str = ""
+    calls: list[RawCall] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    cut_off: bool = False
+    fault: Fault | None = None
+
+
+def read_reply(
+    stream: StreamReader, status: int, headers: Mapping[str, str], *, token_limit: int | None = None, attempt: int = 1
+) -> Reply:
+    draft = stream.draft
+    if status >= 300:
+        return Reply(fault=classify(status, stream.received.decode(errors="replace"), headers, attempt))
+    written = well_formed("".join(draft.text))
+    text, thought = split_reasoning(written)
+    reply = Reply(text, "\n".join(filter(None, [well_formed("".join(draft.reasoning)), thought])))
+    if text != written:
+        reply.notes.append("took reasoning or channel markup out of the text")
+    # vLLM reports "tool_calls" for a call that the token limit cut short.
+    reply.cut_off = draft.finish_reason == "length" or bool(
+        draft.calls and token_limit and draft.usage.output_tokens == token_limit
+    )
+    if draft.error is not None:
+        reply.fault = classify(status, draft.error, headers, attempt)
+    elif "html" in headers.get("content-type", "") and not stream.events:
+        page = one_line(stream.received[:2000].decode(errors="replace"), 100)
+        reply.fault = Fault(kind="permanent", message=f"it sent a web page, not a reply ({page}). Check the endpoint.")
+    elif not draft.ended or stream.damaged:
+        problem = "broke off before its end" if not draft.ended else "held an event that isn't JSON"
+        reply.fault = Fault(kind="transient", message=f"the stream {problem}")
+    else:
+        reply.calls = draft.calls
+        if not reply.calls and draft.offered:
+            reply.text, reply.calls = recover_calls(text, draft.offered)
+        if fault := _model_fault(reply, draft.finish_reason):
+            reply.fault, reply.calls = Fault(kind="model", message=fault), []
+    return reply
+
+
+def _model_fault(reply: Reply, finish_reason: str | None) -> str | None:
+    if len(reply.calls) > MAX_CALLS:
+        return f"it makes more than {MAX_CALLS} calls at once"
+    if finish_reason in ("content_filter", "refusal"):
+        return f"the provider stopped it ({finish_reason})"
+    if reply.cut_off and not reply.calls:
+        return "it reached the token limit before its end; think and write less at once"
+    if not reply.calls and not reply.text.strip():
+        return "it has reasoning but no answer" if reply.reasoning else "it is empty"
+    return None

@@ -1,0 +1,115 @@
+"""One HTTP exchange with a model server, within the run's limits."""
+
+import asyncio
+import json
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+
+import httpx
+
+from activities.providers import PROVIDERS
+from activities.providers.dialect import Dialect, ModelFacts
+from activities.providers.fields import Fields
+from activities.providers.stream import StreamReader
+from sklo.config import Limits, Role
+from sklo.errors import RunError
+from sklo.work import Fault
+
+_AFTER_END_SECONDS = 5
+"""How long a finished stream may take to send its usage and close."""
+_LONGEST_TOKEN = 16
+_ALWAYS_ALLOWED_CHARS = 200_000
+
+
+def dialect_of(role: Role) -> Dialect:
+    return PROVIDERS[role.provider or "ollama"]
+
+
+def headers_for(role: Role) -> dict[str, str]:
+    key = os.environ.get(role.api_key_env or "", "").strip()
+    if role.api_key_env and not (key and key.isascii() and key.isprintable()):
+        problem = "holds characters that no key has" if key else "is not set"
+        raise RunError("provider_rejected", f"The variable {role.api_key_env} {problem} on the worker. Set it there.")
+    return {"content-type": "application/json", **dialect_of(role).headers(key or None)}
+
+
+class Exchange:
+    """Whatever happens, what was received so far stays readable here."""
+
+    def __init__(self, role: Role, limits: Limits, stream: StreamReader) -> None:
+        self.url = dialect_of(role).url(role.endpoint or "")
+        self.stream = stream
+        self.status: int | None = None
+        self.headers: Mapping[str, str] = {}
+        self.fault: Fault | None = None
+        self.seconds = 0.0
+        self.first_token_seconds: float | None = None
+        self.last_token_seconds = 0.0
+        self._role, self._limits = role, limits
+        tokens = role.prediction_limit or role.context_size
+        self._most_chars = max(tokens * _LONGEST_TOKEN, _ALWAYS_ALLOWED_CHARS) if tokens else limits.reply_bytes
+
+    async def send(self, http: httpx.AsyncClient, body: bytes) -> None:
+        headers, began = headers_for(self._role), time.perf_counter()
+        try:
+            async with (
+                asyncio.timeout(self._limits.first_token_seconds) as deadline,
+                http.stream("POST", self.url, content=body, headers=headers) as response,
+            ):
+                self.status, self.headers = response.status_code, response.headers
+                await self._receive(response, deadline, began)
+        except TimeoutError:
+            limit = "silence_seconds" if self.stream.draft.chunks else "first_token_seconds"
+            self._broke(f"the server was silent for {getattr(self._limits, limit):g} s (limits.{limit})")
+        except httpx.HTTPError as error:
+            if "CERTIFICATE" in str(error) or "WRONG_VERSION_NUMBER" in str(error):
+                self.fault = Fault(kind="permanent", message=f"{error}. Check https:// and the server's certificate.")
+            else:
+                self._broke(f"the connection failed ({str(error) or type(error).__name__})")
+        finally:
+            self.stream.close()
+            self.seconds = time.perf_counter() - began
+
+    async def _receive(self, response: httpx.Response, deadline: asyncio.Timeout, began: float) -> None:
+        stream, draft = self.stream, self.stream.draft
+        async for data in response.aiter_bytes():
+            chunks = draft.chunks
+            stream.feed(data)
+            if draft.chunks > chunks:
+                self.last_token_seconds = time.perf_counter() - began
+                self.first_token_seconds = self.first_token_seconds or self.last_token_seconds
+            if draft.chars > self._most_chars or len(stream.received) > self._limits.reply_bytes:
+                self.fault = Fault(kind="model", message="it ran on without end and was stopped")
+                return
+            now = asyncio.get_running_loop().time()
+            if draft.ended or draft.error is not None or response.status_code >= 300:
+                deadline.reschedule(min(deadline.when() or now, now + _AFTER_END_SECONDS))
+            elif draft.chunks > chunks:  # Keep-alive comments don't count: a stuck model's server sends them too.
+                deadline.reschedule(now + self._limits.silence_seconds)
+
+    def _broke(self, message: str) -> None:
+        draft = self.stream.draft
+        if not draft.ended and draft.error is None and (self.status or 0) < 300:
+            self.fault = Fault(kind="transient", message=message)
+
+
+async def describe(http: httpx.AsyncClient, role: Role) -> ModelFacts | Fault:
+    """What the server says of the role's model, or why it can't say yet."""
+    headers = headers_for(role)
+
+    async def lookup(url: str, body: dict[str, str] | None) -> Fields:
+        response = await http.request("POST" if body else "GET", url, json=body, headers=headers, timeout=10)
+        if response.status_code == 503:
+            raise httpx.ConnectError(f"HTTP 503: {response.text[:200]}")
+        with suppress(ValueError, RecursionError):
+            return Fields(json.loads(response.content) if response.is_success else None)
+        return Fields(None)
+
+    try:
+        return await dialect_of(role).describe(role, lookup)
+    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        return Fault(kind="transient", message=f"{role.endpoint} isn't answering ({error or type(error).__name__})")
+    except httpx.HTTPError:
+        return ModelFacts()

@@ -1,0 +1,46 @@
+"""Heartbeats on a timer, so that a silent model looks alive and a dead worker is noticed within seconds."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from temporalio import activity
+
+from sklo.work import Progress
+
+TICK_SECONDS = 0.25
+_QUIET_TICKS = 4
+
+
+class Pulse:
+    def __init__(self) -> None:
+        self.progress: Callable[[], Progress | None] = lambda: None
+        self._last: Progress | None = None
+        self._ticks = 0
+        self.timer = asyncio.get_running_loop().call_later(TICK_SECONDS, self._tick)
+
+    def _tick(self) -> None:
+        self.timer = asyncio.get_running_loop().call_later(TICK_SECONDS, self._tick)
+        progress, self._ticks = self.progress(), self._ticks + 1
+        if progress != self._last or self._ticks % _QUIET_TICKS == 0:
+            self._last = progress
+            activity.heartbeat(*filter(None, [progress]))
+
+
+_current: ContextVar[Pulse] = ContextVar("pulse")
+
+
+@contextmanager
+def beating() -> Iterator[None]:
+    _current.set(pulse := Pulse())
+    try:
+        yield
+    finally:
+        pulse.timer.cancel()
+
+
+def report_progress(progress: Callable[[], Progress]) -> None:
+    """Has this activity's heartbeats carry whatever `progress` gives at the time."""
+    if pulse := _current.get(None):
+        pulse.progress = progress

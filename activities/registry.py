@@ -1,0 +1,63 @@
+"""Binds each operation to the function that does it."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import structlog
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from activities import checkpoints, compaction, exhibits, inspection, model_calls, preparation, tool_calls
+from activities.assertions import check_assertions, recheck_hashes
+from activities.host import Host
+from activities.pulse import beating
+from sklo import operations as ops
+from sklo.errors import RunError, SkloError
+from sklo.operations import Operation, Request, Result
+
+log = structlog.get_logger()
+
+_WORTH_RETRYING = ("workspace_unavailable", "store_unavailable")
+"""Another worker may see the folder, and a disk may clear in a moment."""
+_ATTEMPTS = 6
+
+
+def activities(host: Host) -> list[Callable[..., Any]]:
+    return [
+        _bind(host, ops.PREPARE, preparation.prepare),
+        _bind(host, ops.SURVEY, preparation.survey),
+        _bind(host, ops.CALL_MODEL, model_calls.call_model),
+        _bind(host, ops.COMPACT, compaction.compact),
+        _bind(host, ops.CALL_TOOL, tool_calls.call_tool),
+        _bind(host, ops.PREVIEW, tool_calls.preview),
+        _bind(host, ops.ASSERT, check_assertions),
+        _bind(host, ops.LAY_OUT, exhibits.lay_out),
+        _bind(host, ops.RECHECK, recheck_hashes),
+        _bind(host, ops.CHECKPOINT, checkpoints.checkpoint),
+        _bind(host, ops.FINISH, checkpoints.finish),
+        _bind(host, ops.INSPECT, inspection.inspect),
+    ]
+
+
+def _bind(
+    host: Host, operation: Operation[Request, Result], function: Callable[[Host, Request], Awaitable[Result]]
+) -> Callable[..., Any]:
+    """An activity that heartbeats, and whose every failure carries one of Sklo's error codes."""
+
+    async def run(request: Request) -> Result:
+        info = activity.info()
+        with beating(), structlog.contextvars.bound_contextvars(run=info.workflow_id, activity=operation.name):
+            try:
+                return await function(host, request)
+            except SkloError as error:
+                code = error.code if isinstance(error, RunError) else "invalid_config"
+                log.warning("activity.failed", code=code, message=str(error))
+                final = code not in _WORTH_RETRYING or info.attempt >= _ATTEMPTS
+                raise ApplicationError(host.mask(str(error)), type=code, non_retryable=final) from None
+            except Exception as error:
+                log.exception("activity.crashed")
+                message = f"{operation.name} crashed with {error!r:.1000}. This is a bug; the worker's log has more."
+                raise ApplicationError(host.mask(message), type="internal_error", non_retryable=True) from None
+
+    run.__annotations__ = {"request": operation.request, "return": operation.result}
+    return activity.defn(name=operation.name)(run)

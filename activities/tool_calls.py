@@ -1,0 +1,200 @@
+"""One tool call. Its failure is a result for the model, and a crash never makes a change happen twice."""
+
+import asyncio
+import errno
+import time
+from typing import TYPE_CHECKING
+
+import structlog
+from temporalio import activity
+
+from activities import telemetry
+from activities.host import Host, Run
+from activities.tools import LOCAL_TOOLS, effects, writing
+from activities.tools.mcp_servers import explain
+from activities.tools.mcp_tools import as_output
+from activities.tools.tool import Change, Output, Reader, Runner, Scope, Writer
+from activities.tools.workspace import ToolError
+from sklo import jsontext
+from sklo.config import workspace_path
+from sklo.credentials import MASK
+from sklo.errors import RunError
+from sklo.inputs import work_dir
+from sklo.messages import CHARS_PER_TOKEN, Message, ToolSpec, Transcript, estimate_tokens
+from sklo.record import JsonObject
+from sklo.store.objects import digest
+from sklo.store.receipts import Receipt, Receipts
+from sklo.text import well_formed
+from sklo.work import Preview, ToolOutcome, ToolRequest, ToolResult
+
+if TYPE_CHECKING:
+    from mcp import Client
+
+log = structlog.get_logger()
+
+UNKNOWN = (
+    "Error: this call was interrupted, and its outcome is unknown. It may have done all, part or none of its work, "
+    "and it was not run again. Check what it did before you repeat it."
+)
+_SHARE_OF_CONTEXT = 4
+
+
+async def call_tool(host: Host, request: ToolRequest) -> ToolResult:
+    with telemetry.tool_span(request.call) as record:
+        record((result := await _Call(host, host.run(request.setup), request).answer()).outcome)
+    log.info("tool.result", tool=request.call.name, ok=result.outcome.ok, seconds=result.outcome.seconds)
+    return result
+
+
+async def preview(host: Host, request: ToolRequest) -> Preview:
+    return await asyncio.to_thread(_Call(host, host.run(request.setup), request).preview)
+
+
+class _Call:
+    def __init__(self, host: Host, run: Run, request: ToolRequest) -> None:
+        self.host, self.run, self.request, self.call = host, run, request, request.call
+        self.began = time.perf_counter()
+        config = run.setup.config
+        work_dir(config)
+        chars = request.output_chars or config.limits.tool_output_chars
+        if context := config.roles[request.at.role].context_size:
+            chars = min(chars, context * CHARS_PER_TOKEN // _SHARE_OF_CONTEXT)
+        workspace = run.workspace.with_inputs(request.protected)
+        self.scope = Scope(workspace, chars, config.limits.tool_seconds, run.setup.sandboxed, bool(request.read_only))
+        self.receipts = Receipts(host.store, activity.info().workflow_id or "")
+
+    async def answer(self) -> ToolResult:
+        offered = self.run.setup.offered(self.request.at.role)
+        spec = next((tool for tool in offered if tool.name == self.call.name), None)
+        tool = LOCAL_TOOLS.get(self.call.name, spec) if spec or self.call.by == "runtime" else None
+        if self.request.refusal or tool is None:
+            refused = Output(self.request.refusal or f"Error: {self.call.name} is not offered.", ok=False)
+            return await asyncio.to_thread(lambda: self._deliver(self._outcome(refused)))
+        match tool:
+            case Reader():
+                return await asyncio.to_thread(lambda: self._deliver(self._read(tool)))
+            case Writer():
+                return await asyncio.to_thread(lambda: self._deliver(self._write(tool)))
+            case _:
+                return await asyncio.to_thread(self._deliver, await self._run_once(tool))
+
+    def preview(self) -> Preview:
+        if not isinstance(tool := LOCAL_TOOLS.get(self.call.name), Writer):
+            return Preview()
+        try:
+            change = self._plan(tool)
+            diff = writing.diff(change, self.scope.workspace.name(change.path))
+        except (ToolError, OSError) as error:
+            return Preview(problem=self._failure(error).text)
+        return Preview(diff=self.host.store.body(self.run.credentials.mask(diff)))
+
+    def _arguments(self) -> JsonObject:
+        arguments = jsontext.parse(self.host.store.text(self.call.arguments)) if self.call.arguments else {}
+        return arguments if isinstance(arguments, dict) else {}
+
+    def _read(self, tool: Reader) -> ToolOutcome:
+        try:
+            return self._outcome(tool.run(self.scope, **self._arguments()))
+        except (ToolError, OSError) as error:
+            return self._outcome(self._failure(error))
+
+    def _plan(self, tool: Writer) -> Change:
+        change = tool.plan(self.scope, **self._arguments())
+        if MASK.encode() in change.content and change.path.exists():
+            mask, old = self.run.credentials.mask_bytes, change.path.read_bytes()
+            if mask(old) != old and mask(change.content) == change.content:
+                raise ToolError(f"That would replace a real credential with {MASK}. Edit only the other lines.")
+        return change
+
+    def _write(self, tool: Writer) -> ToolOutcome:
+        workspace, path = self.scope.workspace, str(self._arguments().get("path"))
+        try:
+            file, receipt = workspace.writable(path), self.receipts.read(self.call.id)
+            if not (receipt and file.is_file() and digest(file.read_bytes()) == receipt.intended_sha256):
+                change = self._plan(tool)
+                self.receipts.write(self.call.id, Receipt(began_ns=0, intended_sha256=digest(change.content)))
+                writing.apply(change, self.call.id)
+        except (ToolError, OSError) as error:
+            return self._outcome(self._failure(error))
+        written = [workspace.name(file)]
+        if not path.startswith(("/", "..")):  # A link inside the workspace gives a file a second name.
+            written.append(workspace_path(path))
+        return self._outcome(Output(f"Wrote {written[0]} ({file.stat().st_size:,} bytes)."), written)
+
+    async def _run_once(self, tool: Runner | ToolSpec) -> ToolOutcome:
+        changes = isinstance(tool, Runner) or tool.changes
+        receipt = self.receipts.read(self.call.id) if changes else None
+        if receipt and receipt.outcome:
+            return receipt.outcome
+        if receipt:
+            output = Output(UNKNOWN, ok=False)
+        else:
+            if isinstance(tool, ToolSpec):
+                await self._connect(tool)  # A server that won't start has not been asked to do anything.
+            receipt = Receipt(began_ns=time.time_ns())
+            if changes:
+                await asyncio.to_thread(self.receipts.write, self.call.id, receipt)
+            try:
+                if isinstance(tool, Runner):
+                    output = await tool.run(self.scope, **self._arguments())
+                else:
+                    output = await self._call_server(tool)
+            except (ToolError, OSError, ValueError) as error:
+                output = self._failure(error)
+        return await asyncio.to_thread(self._settle, output, receipt, changes)
+
+    def _settle(self, output: Output, receipt: Receipt, changes: bool) -> ToolOutcome:
+        workspace, request = self.scope.workspace, self.request
+        output.shown.extend(effects.inputs_shown(workspace, output.text, request.unread or ()))
+        if not changes:
+            return self._outcome(output)
+        written = [] if request.read_only else effects.written_since(workspace, receipt.began_ns, request.watched or ())
+        outcome = self._outcome(output, written)
+        self.receipts.write(self.call.id, receipt.model_copy(update={"outcome": outcome}))
+        return outcome
+
+    async def _connect(self, tool: ToolSpec) -> "Client":
+        name = tool.server or ""
+        return await self.host.mcp.client(name, self.run.setup.servers[name], self.run.setup.config)
+
+    async def _call_server(self, tool: ToolSpec) -> Output:
+        client = await self._connect(tool)
+        try:
+            async with asyncio.timeout(self.scope.seconds):
+                result = await client.call_tool(tool.remote_name or tool.name, self._arguments())
+        except Exception as error:
+            problem = explain(error)
+            if isinstance(error, TimeoutError) or "closed" in f"{problem} {type(error).__name__}".lower():
+                await self.host.mcp.close(tool.server)
+                problem += ". Its outcome is unknown" if tool.changes else ""
+            raise ToolError(f"The call to the MCP server {tool.server} failed: {problem}.") from None
+        return as_output(result, self.scope.output_chars)
+
+    def _failure(self, error: Exception) -> Output:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            root = self.scope.workspace.root
+            raise RunError("workspace_unavailable", f"Can't write in {root}: {error.strerror}. Free space there.")
+        reason = error.strerror if isinstance(error, OSError) else error
+        return Output(self.run.credentials.mask(well_formed(f"Error: {reason}")[: self.scope.output_chars]), ok=False)
+
+    def _outcome(self, output: Output, written: list[str] | None = None) -> ToolOutcome:
+        store, workspace = self.host.store, self.scope.workspace
+        return ToolOutcome(
+            ok=output.ok,
+            output=store.body(self.run.credentials.mask_around_cuts(well_formed(output.text))),
+            seconds=round(time.perf_counter() - self.began, 4),
+            read=tuple(workspace.inputs_among(output.shown)) or None,
+            written=tuple(dict.fromkeys(written or ())) or None,
+            images=tuple(map(store.put, output.images[:50])) or None,
+            read_on=output.read_on,
+        )
+
+    def _deliver(self, outcome: ToolOutcome) -> ToolResult:
+        """Adds the result to the transcript here, so that it crosses history once."""
+        if (transcript := self.request.transcript) is None:
+            return ToolResult(outcome=outcome)
+        text, call = self.host.store.text(outcome.output), self.call
+        message = Message(role="tool", content=text, call_id=call.id, tool=call.name, failed=not outcome.ok or None)
+        chain = self.host.transcripts.extend(transcript.head, [*transcript.unsent, message])
+        tokens = transcript.tokens + estimate_tokens(len(text))
+        return ToolResult(outcome=outcome, transcript=Transcript(head=chain[-1][0], tokens=tokens))

@@ -1,0 +1,99 @@
+"""MCP tools as model servers accept them, and their results as text."""
+
+import base64
+import re
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from pydantic import JsonValue
+from referencing.exceptions import Unresolvable
+
+from activities.providers.fields import Fields
+from activities.tools.tool import Output
+from sklo import jsontext
+from sklo.contracts import Contract
+from sklo.messages import ToolSpec
+from sklo.record import JsonObject
+from sklo.store.objects import digest
+
+if TYPE_CHECKING:
+    from mcp.types import CallToolResult, Tool
+
+_LONGEST_NAME = 64
+
+
+def translate(server: str, tool: "Tool", taken: Collection[str]) -> ToolSpec:
+    """Raises ValueError, with the reason, for a tool that no provider would take."""
+    name = re.sub(r"[^\w-]", "_", f"{server}__{tool.name}", flags=re.ASCII)
+    if len(name) > _LONGEST_NAME or name in taken:
+        name = f"{name[: _LONGEST_NAME - 9]}_{digest(f'{server}/{tool.name}'.encode())[:8]}"
+    contract = Contract(name, {"": tool.input_schema})
+    try:
+        contract.check()
+        parameters = _as_one_object(Fields(_plain(contract.inlined())))
+    except Unresolvable as error:
+        raise ValueError(f"its schema refers to {error.ref!r}, which it doesn't hold") from None
+    return ToolSpec(
+        name=name,
+        description=tool.description or tool.title or tool.name,
+        parameters=parameters,
+        source="mcp",
+        changes=not (tool.annotations and tool.annotations.read_only_hint),
+        server=server,
+        remote_name=tool.name,
+        remote_schema=tool.input_schema,
+    )
+
+
+def _plain(schema: JsonValue) -> JsonValue:
+    """Rewrites the keywords that Ollama drops or OpenAI refuses."""
+    if not isinstance(schema, dict):
+        return {} if schema is True else schema
+    plain: JsonObject = {}
+    for key, value in schema.items():
+        if key == "properties" and isinstance(value, dict):
+            plain[key] = {name: _plain(item) for name, item in value.items()}
+        elif key in ("anyOf", "oneOf", "allOf") and isinstance(value, list):
+            plain["allOf" if key == "allOf" else "anyOf"] = [_plain(item) for item in value]
+        elif key == "const":
+            plain["enum"] = [value]
+        else:
+            plain[key] = _plain(value) if key == "items" else value
+    if plain.get("type") == "object":
+        plain.setdefault("properties", {})
+    return plain
+
+
+def _as_one_object(root: Fields) -> JsonObject:
+    """Folds alternatives at the root into one object. The original schema still checks each call."""
+    if root.raw.get("type", "object") != "object":
+        raise ValueError("its arguments are not an object")
+    properties: JsonObject = {}
+    for part in (*root.each("anyOf"), *root.each("allOf"), root):
+        for name, schema in part["properties"].raw.items():
+            other = properties.get(name, schema)
+            properties[name] = schema if other == schema or part is root else {"anyOf": [other, schema]}
+    lists = [part.raw.get("required") for part in (root, *root.each("allOf"))]
+    required = [name for names in lists if isinstance(names, list) for name in names]
+    return {"type": "object", "properties": properties, "required": list(dict.fromkeys(map(str, required)))}
+
+
+def as_output(result: "CallToolResult", limit: int) -> Output:
+    texts, images = [], []
+    for block in (Fields(block.model_dump(mode="json")) for block in result.content):
+        resource = block["resource"]
+        if block.text("type") in ("image", "audio") or resource.text("blob"):
+            images.append(data := base64.b64decode(block.text("data") or resource.text("blob")))
+            kind = block.text("mime_type") or resource.text("mime_type") or "binary"
+            texts.append(f"[{block.text('type')}: {kind}, {len(data):,} bytes, stored as {digest(data)[:12]}]")
+        elif block.text("type") == "resource_link":
+            texts.append(f"[link: {block.text('name')} {block.text('uri')}]")
+        else:
+            texts.append(block.text("text") or resource.text("text"))
+    if result.structured_content is not None and not any(block.type == "text" for block in result.content):
+        texts.append(jsontext.compact(result.structured_content))
+    text = "\n".join(texts) or "The tool returned nothing."
+    if len(text) > limit:
+        kept = text[:limit].rpartition(" ")[0] if " " in text[limit - 200 : limit] else text[:limit]
+        text = f"{kept}\n[{len(text) - len(kept):,} more characters are cut. Ask the tool for a smaller part.]"
+    return Output(text, ok=not result.is_error, images=images)

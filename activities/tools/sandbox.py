@@ -1,0 +1,75 @@
+"""The bubblewrap sandbox: system folders read-only, work_dir writable, and no network, home or anything else."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from activities.tools.workspace import Workspace
+from sklo.config import RunConfig
+from sklo.home import home
+
+_ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store")
+_BESIDE_PROGRAMS = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
+
+
+@cache
+def problem() -> str | None:
+    """Why commands can't be sandboxed on this machine, or None if they can."""
+    if not shutil.which("bwrap"):
+        return "bubblewrap (bwrap) is not installed"
+    try:
+        trial = subprocess.run(
+            [*_base(), "/bin/sh", "-c", ":"], capture_output=True, text=True, timeout=20, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"bwrap doesn't run: {error}"
+    return f"bwrap doesn't work here: {trial.stderr.strip()}" if trial.returncode else None
+
+
+def why_not(config: RunConfig) -> str | None:
+    return 'the config says sandbox = "off"' if config.sandbox == "off" else problem()
+
+
+def wrap(workspace: Workspace, *, read_only: bool) -> list[str]:
+    """The words that put a command into the sandbox."""
+    root, words = workspace.root, _base()
+    for path in dict.fromkeys([*_toolchains(), *map(Path, workspace.config.sandbox_paths)]):
+        if not path.is_relative_to(root) and not any(map(path.is_relative_to, _SYSTEM)):
+            words += ["--ro-bind-try", str(path), str(path)]
+    for private in (Path.home(), home()):
+        if private.is_dir() and any(map(private.is_relative_to, _SYSTEM)):
+            words += ["--tmpfs", str(private)]
+    words += ["--ro-bind" if read_only else "--bind", str(root), str(root)]
+    if not read_only:
+        protected = sorted(path for path in workspace.protected if path.exists())
+        # A mount point can't be renamed, which keeps a command from swapping the folder around a protected file.
+        for folder in sorted({parent for path in protected for parent in path.parents if root in parent.parents}):
+            words += ["--bind", str(folder), str(folder)]
+        for path in protected:
+            words += ["--ro-bind", str(path), str(path)]
+    return [*words, "--remount-ro", "/", "--chdir", str(root)]
+
+
+def _base() -> list[str]:
+    words = [shutil.which("bwrap") or "bwrap", *_ISOLATION, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    return words + [word for folder in _SYSTEM for word in ("--ro-bind-try", folder, folder)]
+
+
+def _toolchains() -> Iterator[Path]:
+    """The folders on PATH and the libraries beside them, so that `pytest` runs from a virtualenv or pyenv."""
+    on_path = [Path(entry) for entry in os.environ.get("PATH", "").split(os.pathsep) if entry.startswith("/")]
+    folders = [*on_path, Path(sys.prefix) / "bin", Path(sys.base_prefix) / "bin"]
+    folders += [(folder / "python").resolve().parent for folder in on_path if (folder / "python").is_symlink()]
+    for folder in folders:
+        if Path.home().is_relative_to(folder) or folder == Path("/tmp"):
+            continue
+        yield folder
+        if folder.name == "shims":
+            yield folder.parent
+        elif folder.name == "bin" and folder.parent != Path.home():
+            yield from (folder.parent / name for name in _BESIDE_PROGRAMS)
