@@ -1,0 +1,84 @@
+"""Wires Sklo's workflows and activities to a Temporal worker: `python worker.py`, or `sklo-worker`."""
+
+import argparse
+import asyncio
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
+from datetime import timedelta
+from pathlib import Path
+
+import structlog
+from temporalio.client import WorkflowHistory
+from temporalio.worker import Replayer, Worker
+
+from activities import logs, telemetry
+from activities.host import Host
+from activities.pulse import TICK_SECONDS
+from activities.registry import activities
+from sklo import __version__, temporal
+from sklo.errors import SkloError
+from sklo.store import Store
+from workflows.inspection import Inspect
+from workflows.run import AgentRun
+
+WORKFLOWS: list[type] = [AgentRun, Inspect]
+
+log = structlog.get_logger()
+
+
+async def serve(task_queue: str, grace_seconds: float) -> None:
+    """Works until SIGINT or SIGTERM, then lets the calls in flight finish."""
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    loop.set_default_executor(ThreadPoolExecutor(64))  # One long search must not hold up another run's file I/O.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, stop.set)
+    async with aclosing(Host(Store())) as host:
+        logs.configure(host.mask)
+        client = await temporal.connect()
+        async with Worker(
+            client,
+            task_queue=task_queue,
+            workflows=WORKFLOWS,
+            activities=activities(host),
+            max_concurrent_activities=1000,
+            max_cached_workflows=300,
+            sticky_queue_schedule_to_start_timeout=timedelta(seconds=1),
+            max_heartbeat_throttle_interval=timedelta(seconds=TICK_SECONDS),
+            graceful_shutdown_timeout=timedelta(seconds=grace_seconds),
+        ):
+            log.info("worker.started", version=__version__, address=temporal.address(), task_queue=task_queue)
+            await stop.wait()
+            log.info("worker.draining", seconds=grace_seconds)
+    log.info("worker.stopped")
+
+
+async def replay(paths: list[Path]) -> None:
+    """Raises unless this version's workflow code makes the decisions that each history records."""
+    replayer = Replayer(workflows=WORKFLOWS, data_converter=temporal.CONVERTER)
+    for path in paths:
+        history = WorkflowHistory.from_json("replay", path.read_text(encoding="utf-8"))
+        if failure := (await replayer.replay_workflow(history, raise_on_replay_failure=False)).replay_failure:
+            raise SkloError(f"The execution {history.run_id} does not replay: {failure}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="sklo-worker", description="Run Sklo's Temporal worker.")
+    parser.add_argument("--task-queue", default=temporal.task_queue(), help="default: $SKLO_TASK_QUEUE, or sklo")
+    parser.add_argument("--grace", type=float, default=30, metavar="SECONDS", help="time for calls to end on shutdown")
+    parser.add_argument(
+        "--replay", nargs="+", type=Path, metavar="HISTORY.json", help="replay histories instead of working"
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    options = parser.parse_args()
+    try:
+        with telemetry.exporting():
+            asyncio.run(replay(options.replay) if options.replay else serve(options.task_queue, options.grace))
+    except (SkloError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

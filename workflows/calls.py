@@ -1,0 +1,106 @@
+"""A tool call's way through gates and approvals, and the credit that it earns."""
+
+from temporalio import workflow
+
+from sklo import jsontext
+from sklo.config import RunConfig
+from sklo.events import ApprovalRequested, HeldCall
+from sklo.messages import ToolCall
+from sklo.operations import CALL_TOOL, PREVIEW
+from sklo.record import Body
+from sklo.state import Conversation, StepRecord
+from sklo.text import one_line
+from sklo.work import Preview, ToolOutcome, ToolRequest, ToolTraits
+from workflows import prompts, signals
+from workflows.runtime import Runtime, perform
+
+COMMAND = "run_command"
+_FILE_WRITERS = ("write_file", "edit_file")
+_DEEDS_A_STEP = 40
+_WRITTEN_REMEMBERED = 2000
+
+
+def why_held(config: RunConfig, name: str, traits: ToolTraits, sandboxed: bool) -> str | None:
+    """Why a call needs a person's approval, or None if it doesn't."""
+    if config.approval == "none" or not traits.changes or name in config.allow_tools:
+        return None
+    if traits.source == "mcp":
+        return "the MCP tool is not marked read-only"
+    if name == COMMAND and not sandboxed:
+        return "the command would run outside a sandbox"
+    return "the call can change something" if config.approval == "changes" else None
+
+
+def runtime_call(name: str, **arguments: str | int) -> ToolCall:
+    """A call that the runtime makes itself."""
+    body = Body(text=jsontext.compact(arguments))
+    return ToolCall(id=workflow.uuid4().hex[:9], name=name, arguments=body, by="runtime")
+
+
+async def make(
+    run: Runtime, talk: Conversation, call: ToolCall, *, refusal: str | None = None, output_chars: int | None = None
+) -> ToolOutcome:
+    """Makes a call, or answers it with the reason why not. A model's call has its result added to the transcript."""
+    state, by_model = run.state, call.by == "model"
+    # The runtime's own calls are local, and needn't be among the tools that the model is offered.
+    traits = run.prepared.tools.get(call.name) or ToolTraits(source="local", changes=call.name != "read_file")
+    opaque = traits.source == "mcp" or call.name == COMMAND
+    request = ToolRequest(
+        setup=run.prepared.setup,
+        at=run.position(talk, last=True),
+        call=call.model_copy(update={"raw_arguments": None, "normalised": None}),
+        transcript=talk.transcript.model_copy(update={"request": None}) if by_model else None,
+        watched=tuple(state.owed) if opaque and traits.changes else None,
+        unread=tuple(state.unread) if opaque and by_model else None,
+        protected=tuple(state.inputs) or None,
+        output_chars=output_chars,
+    )
+    refusal = refusal or (call.problem and f"Error: {call.name} was not run: {call.problem}")
+    if not refusal and traits.changes:
+        refusal = await _clear(run, request, traits)
+    read_only = call.name == COMMAND and bool(run.open_gates)
+    request = request.model_copy(update={"refusal": refusal, "read_only": read_only or None})
+    described = f"{call.name} {one_line(call.arguments.text, 100) if call.arguments else ''}"
+    result = await perform(CALL_TOOL, request, described + " (not run)" * bool(refusal))
+    if result.transcript:
+        talk.transcript = result.transcript.model_copy(update={"request": talk.transcript.request})
+    if talk.role == "worker":
+        _credit(run, f"{described}{'' if by_model else ' (by the runtime)'}", result.outcome)
+        state.acted |= traits.changes and result.outcome.ok
+    return result.outcome
+
+
+async def _clear(run: Runtime, request: ToolRequest, traits: ToolTraits) -> str | None:
+    """Holds a changing call for the gates and for approval. Returns what the model is told if it may not run."""
+    call, sandboxed = request.call, run.prepared.sandboxed
+    gated = bool(run.open_gates) and not (call.name == COMMAND and sandboxed)
+    reason = why_held(run.config, call.name, traits, sandboxed)
+    if not gated and not reason:
+        return None
+    preview = await perform(PREVIEW, request, f"preview {call.name}") if call.name in _FILE_WRITERS else Preview()
+    if preview.problem:
+        return preview.problem
+    held = HeldCall(call_id=call.id, tool=call.name, arguments=call.arguments or Body(text="{}"), diff=preview.diff)
+    if gated:
+        await signals.pass_gates(run, held)
+    if reason:
+        asked = ApprovalRequested(**dict(held), reason=reason, **request.at.model_dump())
+        if not (decision := await signals.await_approval(run, asked)).granted:
+            return prompts.denied(decision)
+    return None
+
+
+def _credit(run: Runtime, deed: str, outcome: ToolOutcome) -> None:
+    state = run.state
+    if outcome.read:
+        state.unread = [name for name in state.unread if name not in outcome.read]
+    if outcome.written:
+        written = list(dict.fromkeys([*state.written, *outcome.written]))
+        forgotten = set(written[:-_WRITTEN_REMEMBERED]) - set(state.owed)
+        state.written = [name for name in written if name not in forgotten]
+    record = state.records.setdefault(state.step, StepRecord())
+    record.deeds.append(f"{deed} -> {'ok' if outcome.ok else 'FAILED'}: {one_line(outcome.output.text, 100)}")
+    if len(record.deeds) > _DEEDS_A_STEP:
+        del record.deeds[_DEEDS_A_STEP // 2]
+        record.omitted += 1
+    state.worker.repeats.idle_turns = 0

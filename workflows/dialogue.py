@@ -1,0 +1,90 @@
+"""Rounds and tool calls, until a role gives a valid reply. All three roles talk this way."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from sklo.errors import RunError
+from sklo.events import ReplyRejected
+from sklo.protocol import InvalidReply
+from sklo.state import Conversation
+from sklo.work import ModelResult
+from workflows import calls, endings, guards, prompts
+from workflows.rounds import Ask, NoToolSupport, take_round
+from workflows.runtime import Runtime
+
+T = TypeVar("T")
+
+
+async def converse(
+    run: Runtime,
+    talk: Conversation,
+    read: Callable[[ModelResult], T],
+    schema: Callable[[], str | None],
+    between_rounds: Callable[[], None] = lambda: None,
+) -> T | None:
+    """The reply as `read` understands it, or None if the rounds ran out and the wrap-up gave none."""
+    while True:
+        await _answer_calls(run, talk)
+        if talk.wrapping_up and talk.rounds_used > run.config.budget.rounds_per_turn:
+            return None
+        between_rounds()
+        if talk.rounds_used >= run.config.budget.rounds_per_turn and not talk.wrapping_up:
+            talk.wrapping_up, talk.transcript = True, talk.transcript.tell(prompts.WRAP_UP)
+        try:
+            result = await take_round(run, talk, _what_to_ask(run, talk, schema))
+        except NoToolSupport:
+            run.state.toolless.append(talk.role)
+            if talk.role == "worker":
+                raise
+            continue
+        talk.calls, talk.correcting = list(result.calls), False
+        if result.calls:
+            continue
+        try:
+            if result.fault:
+                raise InvalidReply(result.fault.message)
+            reply = read(result)
+        except InvalidReply as problem:
+            talk.correcting = not result.fault
+            reject(run, talk, result, str(problem))
+        else:
+            talk.repeats.invalid.clear()
+            return reply
+
+
+def _what_to_ask(run: Runtime, talk: Conversation, schema: Callable[[], str | None]) -> Ask:
+    """Tools or a reply schema, never both: given both, models make no call and claim that they did."""
+    can_call = run.has_tools(talk.role) and talk.role not in run.state.toolless
+    if can_call and not talk.correcting and not talk.wrapping_up:
+        return Ask(with_tools=True)
+    return Ask(reply_schema=schema())
+
+
+def text_of(result: ModelResult) -> str:
+    """As much of a reply as its JSON can be read from."""
+    return result.answer if result.answer is not None else result.text.text if result.text else ""
+
+
+def reject(run: Runtime, talk: Conversation, result: ModelResult, problem: str) -> None:
+    """Tells the model what was wrong with its reply, and ends the run if that is getting nowhere."""
+    run.note(ReplyRejected(problem=problem, **run.position(talk, last=True).model_dump()))
+    talk.transcript = talk.transcript.tell(prompts.correction(problem, malformed=talk.correcting))
+    if stall := guards.count_invalid(talk.repeats, problem, result.text):
+        raise RunError("no_progress", endings.stalled(talk.role, stall))
+
+
+async def _answer_calls(run: Runtime, talk: Conversation) -> None:
+    if not talk.calls:
+        return
+    warned = guards.repeated_call(talk.repeats)
+    while talk.calls:
+        call = talk.calls[0]
+        outcome = await calls.make(run, talk, call, refusal=prompts.NO_MORE_TOOLS if talk.wrapping_up else None)
+        del talk.calls[0]
+        guards.count_call(talk.repeats, call, outcome.output)
+    match guards.repeated_call(talk.repeats):
+        case (call_text, times) if times >= guards.SAME_CALLS and warned:
+            stall = f"made the call {call_text} {times} times with the same result, despite a warning"
+            raise RunError("no_progress", endings.stalled(talk.role, stall))
+        case (call_text, times):
+            talk.transcript = talk.transcript.tell(prompts.repeating(call_text, times))

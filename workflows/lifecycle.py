@@ -1,0 +1,61 @@
+"""How a run begins, whether afresh, retried or forked, and how it ends."""
+
+import asyncio
+from contextlib import suppress
+
+from temporalio import workflow
+
+from sklo.errors import RunError
+from sklo.events import RunFinished
+from sklo.operations import FINISH, PREPARE
+from sklo.state import Repeats, RunState, Spent
+from sklo.work import FinishRequest, PrepareRequest
+from workflows import prompts
+from workflows.patience import Patience
+from workflows.runtime import Runtime, perform
+
+
+async def begin(run: Runtime) -> None:
+    state, resume = run.state, run.resume
+    state.started = state.started or workflow.now().isoformat()
+    if resume and resume.reason != "continued":
+        _refresh(state)
+    if not run.frozen:
+        await _prepare(run)
+        state.unread = [name for name in run.inputs if name in state.unread or not state.steps]
+        declared = [artifact.path for artifact in run.config.artifacts]
+        state.owed = list(dict.fromkeys([*declared, *state.owed]))
+        state.toolless = list(run.prepared.toolless)
+    run.show()
+
+
+async def _prepare(run: Runtime) -> None:
+    if not isinstance(run.given, dict):
+        raise RunError("invalid_config", 'The input must be a JSON object such as {"goal": "…", "work_dir": "/…"}.')
+    request = PrepareRequest(
+        config=run.given,
+        prompts=prompts.role_prompts(ask=run.given.get("ask") is True),
+        protocols=prompts.protocols(ask=run.given.get("ask") is True),
+        inherit=run.resume.inherit if run.resume else None,
+    )
+    patience = Patience(run)
+    while (result := await perform(PREPARE, request, "freeze the config, contracts and tools")).fault:
+        await patience.wait(result.fault, result.patience_seconds, "The worker's model server")
+    run.frozen = result.prepared
+
+
+def _refresh(state: RunState) -> None:
+    """A retry or a fork has a fresh budget, and holds nothing against the worker."""
+    talk = state.worker
+    state.spent, talk.repeats, talk.rounds_used = Spent(), Repeats(), 0
+    talk.correcting = talk.wrapping_up = False
+    if state.claim and state.claim.reply.action == "fail":
+        state.claim = None
+
+
+async def end(run: Runtime, ending: RunFinished) -> None:
+    run.state.signals = {name: decision for name, decision in run.state.signals.items() if decision.granted}
+    with suppress(RunError, asyncio.CancelledError):
+        request = FinishRequest(state=run.state, completed=ending.status == "completed")
+        await perform(FINISH, request, f"the run is {ending.status}")
+    run.note(ending)

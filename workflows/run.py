@@ -1,0 +1,119 @@
+"""The run loop.
+
+run.created → [plan] → worker turn ⇄ (round → tool calls) → AgentTurn
+                 ↑          wait → signal ─┐   complete
+                 │                         │      ↓
+                 └───── repair step ←── assertions → validator → completed
+
+The loop keeps its place in RunState and nowhere else, so it starts as readily from the middle of a run as from
+nothing. That is all there is to continue-as-new, retry and fork.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from temporalio import workflow
+from temporalio.common import RawValue
+from temporalio.exceptions import ApplicationError
+
+from sklo.errors import RunError
+from sklo.events import Claim, RepairRequested, RunFinished, StepFinished
+from sklo.record import Failure
+from sklo.signals import interpret
+from sklo.state import Claim, Repeats
+from sklo.temporal import RUN_WORKFLOW
+from sklo.work import Resume
+from workflows import completion, endings, guards, guidance, lifecycle, planning, signals
+from workflows.completion import Refusal
+from workflows.runtime import Runtime
+from workflows.turn import take_turn
+
+
+@workflow.defn(name=RUN_WORKFLOW, sandboxed=False)
+class AgentRun:
+    @workflow.init
+    def __init__(self, config: Any = None, resume: Resume | None = None) -> None:
+        self._run = Runtime(config, resume)
+
+    @workflow.signal(dynamic=True)
+    def receive(self, name: str, payloads: Sequence[RawValue]) -> None:
+        """One handler for every name and any payload: a typed one would drop a wrong payload without a word."""
+        signals.receive(self._run, interpret(name, [raw.payload.data for raw in payloads]))
+
+    @workflow.run
+    async def run(self, config: Any = None, resume: Resume | None = None) -> RunFinished:
+        try:
+            await lifecycle.begin(self._run)
+            ending = await work(self._run)
+        except asyncio.CancelledError:
+            await lifecycle.end(self._run, RunFinished(status="cancelled"))
+            raise
+        except Exception as error:
+            failure = _as_failure(error)
+            await lifecycle.end(self._run, RunFinished(status="failed", error=failure))
+            raise ApplicationError(failure.message, type=failure.code, non_retryable=True) from None
+        await lifecycle.end(self._run, ending)
+        return ending
+
+
+async def work(run: Runtime) -> RunFinished:
+    state = run.state
+    if not state.steps:
+        await planning.plan(run)
+    while True:
+        claim = state.claim or await take_turn(run)
+        ending = None
+        match claim.reply.action:
+            case "continue" if state.worker.repeats.idle_turns >= guards.IDLE_TURNS:
+                guidance.take_over(run, "the worker keeps ending turns without a tool call", only_if_owed=True)
+            case "wait":
+                await signals.answer_wait(run, claim.reply.signal or "")
+            case "step_done" | "complete":
+                ending = await end_step(run, claim)
+            case "fail":
+                state.claim = None
+                raise RunError("worker_gave_up", endings.gave_up(claim.reply.summary))
+        if ending:
+            return ending
+        state.claim = None
+
+
+async def end_step(run: Runtime, claim: Claim) -> RunFinished | None:
+    """Ends the current step if its checks pass, and with the last step the run. A refusal becomes a repair."""
+    state = run.state
+    outcome = await (completion.check_run(run, claim) if run.on_last_step else completion.check_step(run))
+    if isinstance(outcome, Refusal):
+        request_repair(run, claim, outcome)
+        return None
+    state.faults.clear()
+    if run.on_last_step and state.must_hear and state.spent.turns < run.config.budget.turns:
+        return None  # Someone has said something that the worker has not seen.
+    run.note(StepFinished(step=state.step + 1, step_text=run.step.text, turn=state.turn))
+    if not run.on_last_step:
+        state.step += 1
+        state.worker.repeats = Repeats()
+    return outcome
+
+
+def request_repair(run: Runtime, claim: Claim, refusal: Refusal) -> None:
+    state, budget = run.state, run.config.budget
+    run.note(ClaimRefused(action=claim.reply.action, by=claim.by, turn=state.turn))
+    state.claim, state.repair, state.faults = None, refusal.message, refusal.faults
+    times = guards.count_refusal(state.worker.repeats, refusal.gist)
+    if times >= guards.SAME_REFUSALS:
+        raise RunError("repair_loop", endings.repair_loop(times, refusal.headline))
+    if state.spent.repairs >= budget.repairs:
+        raise RunError("budget_exhausted", endings.out_of_repairs(budget.repairs, refusal.headline))
+    if times > 1 and not state.acted:
+        guidance.take_over(run, "the worker answered a repair without changing anything")
+    state.spent.repairs += 1
+    run.note(RepairRequested(message=refusal.message, turn=state.turn))
+
+
+def _as_failure(error: Exception) -> Failure:
+    """A bug in this code ends the run. Left to Temporal, it would leave the run looking alive for ever."""
+    if isinstance(error, RunError):
+        return Failure(code=error.code, message=str(error))
+    workflow.logger.exception("run.crashed")
+    return Failure(code="internal_error", message=f"The run crashed with {error!r:.1000}. This is a bug in Sklo.")

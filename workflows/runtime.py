@@ -1,0 +1,152 @@
+"""A run's state, and its two ways to the outside: activities, and notes in history."""
+
+import asyncio
+from datetime import timedelta
+from typing import Any, cast, get_args
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError, ApplicationError
+
+from sklo.config import RunConfig, Step
+from sklo.errors import ErrorCode, RunError
+from sklo.events import ApprovalRequested, Headline, Note, RunFinished, SignalAwaited
+from sklo.operations import FINISH, Operation, Request, Result
+from sklo.record import RoleName
+from sklo.state import Conversation, Decision, RunState
+from sklo.text import one_line
+from sklo.work import Position, Prepared, Resume
+
+_HEARTBEAT = timedelta(seconds=4)
+"""How long a call that died with its worker holds up the run."""
+_NO_LIMIT = timedelta(days=30)
+"""Activities keep their own time limits, from the run's config."""
+_AGAIN_AFTER_A_CRASH = RetryPolicy(timedelta(seconds=0.2), maximum_interval=timedelta(seconds=2), maximum_attempts=50)
+_ONCE = RetryPolicy(maximum_attempts=1)
+_HISTORY_BYTES = 4_000_000
+
+
+class Interrupted(Exception):
+    """An activity that is tried only once lost its worker."""
+
+
+def heed_cancel() -> None:
+    """A cancelled activity may still finish. Its result is kept, and the run stops before whatever comes next."""
+    if workflow.cancellation_reason() is not None:
+        raise asyncio.CancelledError
+
+
+async def perform(
+    operation: Operation[Request, Result], request: Request, summary: str, *, once: bool = False
+) -> Result:
+    """Runs an activity, and turns its failure into a RunError."""
+    if operation.name != FINISH.name:
+        heed_cancel()
+    try:
+        result: Result = await workflow.execute_activity(
+            operation.name,
+            request,
+            result_type=operation.result,
+            summary=one_line(summary, 120),
+            start_to_close_timeout=_NO_LIMIT,
+            heartbeat_timeout=_HEARTBEAT,
+            cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+            retry_policy=_ONCE if once else _AGAIN_AFTER_A_CRASH,
+        )
+    except ActivityError as error:
+        cause = error.cause
+        if operation.name != FINISH.name:
+            heed_cancel()
+        if isinstance(cause, ApplicationError) and cause.type in get_args(ErrorCode):
+            raise RunError(cast(ErrorCode, cause.type), cause.message) from None
+        if once:
+            raise Interrupted from None
+        raise RunError("internal_error", f"{operation.name} kept failing: {cause}. See the worker's log.") from None
+    return result
+
+
+class Runtime:
+    def __init__(self, given: Any, resume: Resume | None) -> None:
+        self.given, self.resume = given, resume
+        self.state = resume.state if resume else RunState()
+        self.frozen: Prepared | None = resume.prepared if resume else None
+        self.held_call: str | None = None
+        self.decision: Decision | None = None
+        self._headline: Headline | None = None
+
+    @property
+    def prepared(self) -> Prepared:
+        assert self.frozen, "the run has not been prepared"
+        return self.frozen
+
+    @property
+    def config(self) -> RunConfig:
+        return self.prepared.config
+
+    @property
+    def step(self) -> Step:
+        return self.state.steps[self.state.step]
+
+    @property
+    def on_last_step(self) -> bool:
+        return self.state.step == len(self.state.steps) - 1
+
+    @property
+    def inputs(self) -> list[str]:
+        return [*self.prepared.inputs, *self.state.inputs]
+
+    @property
+    def open_gates(self) -> list[str]:
+        """The required signals that have not been granted."""
+        granted = {name for name, decision in self.state.signals.items() if decision.granted}
+        return [name for name in self.config.required_signals if name not in granted]
+
+    def context_size(self, role: RoleName) -> int | None:
+        return self.state.context_sizes.get(role, self.config.roles[role].context_size)
+
+    def has_tools(self, role: RoleName) -> bool:
+        return any(self.config.allows(role, tool.source, tool.changes) for tool in self.prepared.tools.values())
+
+    def position(self, talk: Conversation, *, last: bool = False) -> Position:
+        """Where a conversation's next round stands, or its last one."""
+        return Position(role=talk.role, turn=self.state.turn, round=max(talk.round - last, 0))
+
+    def note(self, event: Note) -> None:
+        """Writes a decision to history. A memo is the one thing that a workflow can write there at no cost in time."""
+        workflow.upsert_memo({"note": event})
+        match event:
+            case SignalAwaited():
+                self.show(waiting_for=event.name)
+            case ApprovalRequested():
+                self.show(waiting_for=f"approval of {event.tool}")
+            case RunFinished():
+                self.show(error=event.error.code if event.error else None)
+
+    def show(self, *, waiting_for: str | None = None, error: str | None = None) -> None:
+        """Brings the run's line in `sklo list` up to date."""
+        config = self.frozen.config if self.frozen else self.given
+        headline = Headline.of(config).model_copy(
+            update={
+                "started": self.state.started,
+                "tokens": self.state.tokens,
+                "waiting_for": waiting_for,
+                "error": error,
+            }
+        )
+        if headline != self._headline:
+            self._headline = headline
+            workflow.upsert_memo({"headline": headline})
+
+    def renew_if_long(self) -> None:
+        """Continues as new once history is long. Called only where nothing is in flight and no call is held."""
+        heed_cancel()
+        info = workflow.info()
+        if (
+            info.get_current_history_length() > self.config.limits.history_events
+            or info.get_current_history_size() > _HISTORY_BYTES
+            or info.is_continue_as_new_suggested()
+        ):
+            earlier = (*(self.resume.earlier if self.resume else ()), info.run_id)
+            resume = Resume(reason="continued", state=self.state, prepared=self.prepared, earlier=earlier)
+            self.show()
+            workflow.continue_as_new(args=[self.given, resume], memo={"headline": self._headline})

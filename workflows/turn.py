@@ -1,0 +1,115 @@
+"""One worker turn, from its opening message to its checkpoint."""
+
+from sklo.errors import RunError
+from sklo.events import MemorySaved, TurnFinished, TurnStarted
+from sklo.messages import Transcript
+from sklo.operations import CHECKPOINT
+from sklo.protocol import AgentTurn, InvalidReply, read_reply
+from sklo.state import Claim, StepRecord
+from sklo.text import clip
+from sklo.work import CheckpointRequest, ModelResult
+from workflows import endings, guidance, prompts, schemas, signals
+from workflows.dialogue import converse, text_of
+from workflows.rounds import NoToolSupport
+from workflows.runtime import Runtime, perform
+
+MAX_MEMORY_CHARS = 64_000
+MAX_OWED = 200
+
+
+async def take_turn(run: Runtime) -> Claim:
+    """Begins a turn, or goes on with the one that is open."""
+    if not run.state.in_turn:
+        _begin(run)
+    if run.config.guidance == "on":
+        guidance.take_over(run, "guidance is on")
+    claim = None if run.state.guided else await _by_the_model(run)
+    claim = claim or await guidance.guided_turn(run)
+    await _finish(run, claim)
+    return claim
+
+
+def _begin(run: Runtime) -> None:
+    state, talk, budget = run.state, run.state.worker, run.config.budget
+    if state.spent.turns >= budget.turns:
+        raise RunError("budget_exhausted", endings.out_of_turns(budget.turns, state))
+    run.renew_if_long()
+    state.turn, state.in_turn, state.acted = state.turn + 1, True, False
+    state.spent.turns += 1
+    talk.repeats.idle_turns += 1
+    talk.round = talk.rounds_used = 0
+    talk.correcting = talk.wrapping_up = False
+    started = TurnStarted(step=state.step + 1, step_text=run.step.text, repair=bool(state.repair))
+    run.note(started.model_copy(update={"role": "worker", "turn": state.turn, "round": 0}))
+    if state.guided or not (talk.transcript.head or talk.transcript.unsent):
+        opening = Transcript(tokens=run.prepared.overhead_tokens["worker"])
+        talk.transcript = opening.tell(prompts.recap(run.config, state, run.inputs, run.prepared.schemas))
+    else:
+        talk.transcript = talk.transcript.tell(prompts.next_turn(state))
+    state.briefed_step = state.step
+
+
+async def _by_the_model(run: Runtime) -> Claim | None:
+    """The model's own turn, or None if guidance has to take over."""
+    state, talk = run.state, run.state.worker
+
+    def between_rounds() -> None:
+        if talk.round:
+            run.renew_if_long()
+        for text in signals.empty_inbox(run):
+            talk.transcript = talk.transcript.tell(text)
+
+    def schema() -> str | None:
+        may_wait = bool(run.open_gates) or not run.config.required_signals
+        return None if run.config.ask else schemas.agent_turn(run.on_last_step, may_wait, run.open_gates)
+
+    try:
+        if "worker" in state.toolless and run.has_tools("worker"):
+            raise NoToolSupport("its server says so")
+        claim = await converse(run, talk, lambda result: _read(run, result), schema, between_rounds)
+    except NoToolSupport as reason:
+        if guidance.take_over(run, "the model has no tool support"):
+            return None
+        raise RunError("provider_rejected", endings.no_tool_support(run.config, str(reason))) from None
+    except RunError as error:
+        if error.code == "no_progress" and guidance.take_over(run, str(error).partition(". Try")[0], only_if_owed=True):
+            return None
+        raise
+    if not claim and run.config.ask:
+        raise RunError("budget_exhausted", endings.out_of_turns(1, state))
+    return claim or Claim(reply=AgentTurn(action="continue", summary="The turn used up its rounds."), by="runtime")
+
+
+def _read(run: Runtime, result: ModelResult) -> Claim:
+    """The reply, if it is one that is legal at this point of the run."""
+    config, state = run.config, run.state
+    if config.ask:
+        return Claim(reply=AgentTurn(action="complete", summary=clip(text_of(result), 2000)), answer=result.text)
+    reply = read_reply(AgentTurn, text_of(result))
+    if reply.signal and config.required_signals and reply.signal not in config.required_signals:
+        names = ", ".join(f'"{name}"' for name in config.required_signals)
+        raise InvalidReply(f'there is no signal "{reply.signal}". The signals are, exactly: {names}')
+    if claimed_input := next((path for path in reply.artifacts if path in run.inputs), None):
+        raise InvalidReply(f'"{claimed_input}" is an input, which can\'t be an artifact')
+    if len({*state.owed, *reply.artifacts}) > MAX_OWED:
+        raise InvalidReply(f"a run has at most {MAX_OWED} artifacts")
+    if sum(len(key) + len(text) for key, text in (state.memory | reply.memory).items()) > MAX_MEMORY_CHARS:
+        raise InvalidReply(f"memory holds at most {MAX_MEMORY_CHARS} characters; shorten it, or use a file")
+    return Claim(reply=reply)
+
+
+async def _finish(run: Runtime, claim: Claim) -> None:
+    state, reply = run.state, claim.reply
+    where = run.position(state.worker, last=True).model_dump()
+    if reply.memory:
+        state.memory |= reply.memory
+        run.note(MemorySaved(memory=reply.memory, **where))
+    state.owed = list(dict.fromkeys([*state.owed, *reply.artifacts]))
+    state.summary = reply.summary
+    state.records.setdefault(state.step, StepRecord()).summary = clip(reply.summary, 1000)
+    state.claim, state.in_turn, state.repair = claim, False, None
+    run.note(TurnFinished(**reply.model_dump(exclude={"memory"}), by=claim.by, **where))
+    run.show()
+    if not run.config.ask:
+        request = CheckpointRequest(setup=run.prepared.setup, state=state)
+        state.snapshot = (await perform(CHECKPOINT, request, f"checkpoint after turn {state.turn}")).snapshot
