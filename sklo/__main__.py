@@ -1,0 +1,3 @@
+from sklo.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Board: a local page that shows every byte of a run."""

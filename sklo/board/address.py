@@ -1,0 +1,31 @@
+"""Where the Board is, and the token that opens it."""
+
+import os
+import secrets
+from urllib.parse import quote
+
+from sklo.home import board_port, home
+
+
+def token() -> str:
+    """SKLO_BOARD_TOKEN, or one that is made once and kept in SKLO_HOME."""
+    if named := os.environ.get("SKLO_BOARD_TOKEN"):
+        return named
+    path = home() / "board.token"
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = path.with_suffix(f".{secrets.token_hex(4)}")
+        draft.touch(mode=0o600)
+        draft.write_text(secrets.token_urlsafe(18))
+        try:
+            path.hardlink_to(draft)  # Fails if another process got there first, whose token then stands.
+        except FileExistsError:
+            pass
+        finally:
+            draft.unlink()
+    return path.read_text().strip()
+
+
+def link(run_id: str | None = None, port: int | None = None) -> str:
+    page = f"#/runs/{quote(run_id, safe='')}" if run_id else ""
+    return f"http://127.0.0.1:{port or board_port()}/?token={quote(token())}{page}"

@@ -1,0 +1,98 @@
+"""The `sklo` command. Each command's module is imported only when it is used."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+
+from sklo import __version__
+from sklo.errors import SkloError
+from sklo.text import printable, well_formed
+
+_COMMANDS = {
+    "Start": {
+        "run": "starting:run",
+        "ask": "starting:ask",
+        "demo": "starting:demo",
+        "retry": "starting:retry",
+    },
+    "Read": {
+        "list": "reading:list_runs",
+        "status": "reading:status",
+        "trace": "reading:trace",
+        "wait": "waiting:wait",
+        "watch": "waiting:watch",
+    },
+    "Steer": {
+        "signal": "steering:signal",
+        "reject": "steering:reject",
+        "approve": "steering:approve",
+        "deny": "steering:deny",
+        "say": "steering:tell",
+        "cancel": "steering:cancel",
+    },
+    "Maintain": {
+        "contracts": "contracts:app",
+        "tools": "inspecting:tools",
+        "doctor": "inspecting:doctor",
+        "verify": "upkeep:verify",
+        "delete": "upkeep:delete",
+        "up": "upkeep:up",
+        "down": "upkeep:down",
+    },
+}
+
+
+def build() -> App:
+    app = App(
+        name="sklo",
+        help="A durable agent that never takes a model's word for it, and hides nothing.",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for group, commands in _COMMANDS.items():
+        for name, target in commands.items():
+            app.command(f"sklo.cli.{target}", name=name, group=group)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
+    try:
+        words = [well_formed(word) for word in (sys.argv[1:] if arguments is None else arguments)]
+        code = build()(words, exit_on_error=False, print_error=False) or 0
+        sys.stdout.flush()
+    except CycloptsError as error:
+        code = _fail(f"{str(error).strip()}\nAdd --help to see what the command takes.")
+    except KeyboardInterrupt:
+        code = 130
+    except BrokenPipeError:
+        code = 0
+    except Exception as error:
+        code = _fail(_explain(error))
+    sys.stderr.flush()
+    # Unloading Temporal's native threads takes longer than most commands do, and can crash at exit.
+    os._exit(code)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, SkloError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.strerror or error}: {error.filename}. Check the path." if error.filename else str(error)
+    from temporalio.service import RPCError
+
+    from sklo.temporal import address
+
+    if isinstance(error, RPCError):
+        return f"Temporal at {address()} answered: {error.message}\n`sklo doctor` checks the connection."
+    raise error
+
+
+def _fail(message: str) -> int:
+    print(f"error: {printable(message)}", file=sys.stderr)
+    return 2

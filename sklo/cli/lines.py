@@ -1,0 +1,117 @@
+"""Each event as a line that a person reads."""
+
+from sklo import events as ev
+from sklo.cli.output import Tone, figure, indented
+from sklo.text import count, one_line
+
+Line = tuple[str, Tone]
+_LISTED = 10
+
+
+def describe(event: ev.Event) -> Line:
+    return _of_the_model(event) or _of_the_checks(event) or _of_people(event) or _of_the_run(event)
+
+
+def _of_the_model(event: ev.Event) -> Line | None:
+    match event:
+        case ev.ProviderRequest():
+            return f"  {event.role} asks {event.model} at {event.url} (attempt {event.attempt})", "dim"
+        case ev.ProviderResponse(fault=fault) if fault:
+            return f"  {event.role}: no usable reply, {fault.message}", "warn"
+        case ev.ProviderResponse():
+            tokens = f"{figure(event.prompt_tokens)} tokens in, {figure(event.output_tokens)} out"
+            return f"  {event.role} round {event.round}: {tokens}, {event.seconds or 0:.1f} s", "dim"
+        case ev.ProviderWaiting():
+            return f"  waiting {event.seconds:g} s for the model server: {event.reason}", "warn"
+        case ev.ReplyRejected():
+            return f"  invalid reply: {event.problem}", "warn"
+        case ev.ToolCalled():
+            arguments = one_line(event.raw_arguments.text, 110) if event.raw_arguments else ""
+            return f"  {'runtime: ' * (event.type == 'runtime.tool_call')}{event.name} {arguments}", "plain"
+        case ev.ToolReturned():
+            return (
+                f"    {'ok' if event.ok else 'failed'}: {one_line(event.output.text, 110)}",
+                "dim" if event.ok else "warn",
+            )
+        case ev.ContextCompacted():
+            return f"  context compacted from about {event.tokens_before:,} to {event.tokens_after:,} tokens", "dim"
+    return None
+
+
+def _of_the_checks(event: ev.Event) -> Line | None:
+    match event:
+        case ev.AssertionsChecked() if event.violations:
+            rows = [f"{v.artifact} {v.pointer}".strip() + f": {one_line(v.message, 200)}" for v in event.violations]
+            return f"  assertions: {count(event.total, 'violation')}\n{_listed(rows, event.total)}", "bad"
+        case ev.AssertionsChecked():
+            paths = ", ".join(artifact.path for artifact in event.artifacts)
+            return (f"  assertions passed: {paths}", "good") if paths else ("  no artifact to check", "dim")
+        case ev.VerdictGiven():
+            rows = [f"{issue.artifact}: {one_line(issue.problem, 300)}" for issue in event.issues]
+            head = f"  validator{' (advisory)' * event.advisory}: {event.verdict}"
+            return f"{head}\n{_listed(rows, len(rows))}".rstrip(), "good" if event.verdict == "pass" else "bad"
+        case ev.ClaimRefused():
+            return f"  the {event.by}'s {event.action!r} is refused", "warn"
+        case ev.RepairRequested():
+            return f"  repair requested: {one_line(event.message, 200)}", "warn"
+    return None
+
+
+def _of_people(event: ev.Event) -> Line | None:
+    match event:
+        case ev.SignalAwaited():
+            return f"Waiting for the signal {event.name!r}", "warn"
+        case ev.ApprovalRequested():
+            return f"Waiting for approval of {event.tool} ({event.call_id}): {event.reason}", "warn"
+        case ev.SignalReceived(kind="say"):
+            return f"{event.sender} says: {one_line(event.message or '', 300)}", "plain"
+        case ev.SignalReceived(kind="approval"):
+            return f"{event.sender} sent {event.name} {event.call_id or ''}".rstrip(), "dim"
+        case ev.SignalReceived():
+            said = f": {one_line(event.message, 300)}" if event.message else ""
+            return (
+                f"Signal {event.name!r} {'granted' if event.granted else 'rejected'} by {event.sender}{said}",
+                "plain",
+            )
+        case ev.ApprovalDecided():
+            return f"Call {event.call_id} {'approved' if event.approved else 'denied'}", "plain"
+    return None
+
+
+def _of_the_run(event: ev.Event) -> Line:
+    match event:
+        case ev.RunCreated():
+            scripted = " [scripted model]" * (event.config.get("scripted") is True)
+            return f"Goal{scripted}: {one_line(str(event.config.get('goal')), 300)}", "bold"
+        case ev.PlanCreated():
+            rows = [f"{n}. {one_line(step.text)}" for n, step in enumerate(event.steps, 1)]
+            files = {"inputs": event.inputs, "artifacts": event.artifacts}
+            rows += [f"{kind}: {', '.join(paths)}" for kind, paths in files.items() if paths]
+            return f"Plan, from the {event.by}:\n" + indented("\n".join(rows), 2), "plain"
+        case ev.TurnStarted():
+            return (
+                f"Turn {event.turn}, {'repairing ' * event.repair}step {event.step}: {one_line(event.step_text, 90)}",
+                "bold",
+            )
+        case ev.TurnFinished():
+            return f"  {'runtime: ' * (event.by == 'runtime')}{event.action}: {one_line(event.summary, 200)}", "plain"
+        case ev.StepFinished():
+            return f"  step {event.step} is done", "good"
+        case ev.GuidanceStarted():
+            return f"  guidance takes over: {event.reason}", "warn"
+        case ev.MemorySaved():
+            return f"  memory saved: {', '.join(event.memory)}", "dim"
+        case ev.CheckpointSaved():
+            return f"  checkpoint: {count(event.files, 'file')}" + f", {event.left_out} left out" * bool(
+                event.left_out
+            ), "dim"
+        case ev.RunRetried():
+            return "Retried, with a fresh budget", "bold"
+        case ev.RunFinished():
+            return f"Run {event.status}" + (f": {event.error.code}" if event.error else ""), "bold"
+    return event.type, "dim"
+
+
+def _listed(rows: list[str], total: int) -> str:
+    more = [f"and {total - _LISTED} more"] * (total > _LISTED)
+    return indented("\n".join([*(row.removeprefix(": ") for row in rows[:_LISTED]), *more]))

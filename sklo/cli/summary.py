@@ -1,0 +1,98 @@
+"""A report, as a person reads it."""
+
+import shlex
+from typing import TextIO
+
+from sklo import jsontext
+from sklo.cli.output import Tone, duration, figure, indented, say, table
+from sklo.record import JsonObject
+from sklo.text import count, one_line
+from sklo.trace.metrics import Counters
+from sklo.trace.report import Report, Status
+
+_TONES: dict[Status, Tone] = {"completed": "good", "failed": "bad", "cancelled": "warn", "waiting": "warn"}
+_COLUMNS = {
+    "turns": "turns",
+    "rounds": "rounds",
+    "calls": "tool_calls",
+    "retries": "retries",
+    "prompt": "prompt_tokens",
+    "cached": "cached_tokens",
+    "output": "output_tokens",
+    "total": "total_tokens",
+    "model s": "provider_seconds",
+    "tool s": "tool_seconds",
+    "TTFT s": "ttft_seconds",
+    "tok/s": "tokens_per_second",
+}
+
+
+def print_outcome(report: Report) -> None:
+    """The outcome first, then what stands behind it."""
+    labels = " [scripted model]" * report.scripted + " [guided]" * report.guided
+    say(f"{report.status.capitalize()}{labels}: {report.id}", _TONES.get(report.status, "bold"))
+    if report.error:
+        say(f"  {report.error.code}: {report.error.message}", "bad")
+    for line in (report.doing, report.assurance):
+        if line:
+            say(f"  {line}", "bold")
+    if report.summary and not report.waiting_for:
+        say(f"  Last summary: {one_line(report.summary, 2000)}")
+    for artifact in report.artifacts:
+        passed = f"{figure(artifact.size)} bytes, sha256 {(artifact.sha256 or '')[:12]}"
+        state = count(len(artifact.violations), "violation") if artifact.violations else passed
+        say(f"  {report.config.get('work_dir')}/{artifact.path} ({state if artifact.checked else 'not checked yet'})")
+    for violation in report.violations[:20]:
+        say(f"    {violation.artifact} {violation.pointer}".rstrip() + f": {one_line(violation.message, 300)}", "bad")
+    issues = (report.verdict or {}).get("issues")
+    for issue in issues if isinstance(issues, list) else ():
+        if isinstance(issue, dict):
+            say(f"    validator on {issue['artifact'] or 'the run'}: {one_line(str(issue['problem']), 300)}", "warn")
+    metrics = report.metrics
+    counted = {"turn": metrics.turns, "round": metrics.rounds, "tool call": metrics.tool_calls}
+    counted |= {"repair": metrics.repairs, "false claim": metrics.false_claims}
+    figures = [count(number, noun) for noun, number in counted.items()]
+    say(f"  {', '.join(figures)}, {figure(metrics.total_tokens)} tokens, {duration(report.seconds)}", "dim")
+    if report.status in ("failed", "cancelled"):
+        run = shlex.quote(report.id)
+        say(f"  See what happened with `sklo trace {run}`; go on with `sklo retry {run}`.", "dim")
+
+
+def print_wait(run_id: str, waiting: JsonObject, to: TextIO | None = None) -> None:
+    """What a person is asked to decide, whole, and the commands that decide it."""
+    run = shlex.quote(run_id)
+    call = waiting if waiting["kind"] == "approval" else waiting["held_call"]
+    if waiting.get("summary"):
+        say(indented(f"The worker says: {waiting['summary']}", 2), to=to)
+    if isinstance(call, dict):
+        say(f"  Held: {call['tool']} with the arguments", to=to)
+        say(indented(jsontext.pretty(call["arguments"])), to=to)
+    for line in str(waiting["diff"] or "").splitlines():
+        say(f"    {line}", diff_tone(line), to)
+    if waiting["kind"] == "approval":
+        say(f"  sklo approve {run} {waiting['call_id']}   or   sklo deny {run} {waiting['call_id']}", "bold", to)
+    else:
+        name = shlex.quote(str(waiting["name"]))
+        say(f"  sklo signal {run} {name}   or   sklo reject {run} {name}", "bold", to)
+
+
+def diff_tone(line: str) -> Tone:
+    return "good" if line.startswith("+") else "bad" if line.startswith("-") else "dim"
+
+
+def print_details(report: Report) -> None:
+    say(f"\nGoal: {one_line(str(report.config.get('goal')), 500)}")
+    for number, step in enumerate(report.steps, 1):
+        say(f"  [{'x' if step.done else ' '}] {number}. {one_line(step.text)}")
+    for key, text in report.memory.items():
+        say(f"  memory {key}: {one_line(text, 200)}", "dim")
+    say()
+    metrics = report.metrics
+    print_counters(
+        {**metrics.by_role, **{f"({model})": own for model, own in metrics.by_model.items()}, "all": metrics}
+    )
+
+
+def print_counters(rows: dict[str, Counters]) -> None:
+    cells = [[name, *(getattr(counters, field) for field in _COLUMNS.values())] for name, counters in rows.items()]
+    table(["", *_COLUMNS], cells)

@@ -1,0 +1,52 @@
+"""All that comes before a run starts: its config checked, and the services and models that it needs made ready."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from sklo import temporal
+from sklo.config import RunConfig
+from sklo.credentials import Credentials
+from sklo.errors import SkloError
+from sklo.inputs import find_inputs
+from sklo.mcp_config import read_servers
+from sklo.runs import Runs
+from sklo.services import embedded, models
+from sklo.services.notices import Notices
+
+
+@dataclass
+class Launch:
+    runs: Runs
+    config: RunConfig
+    warnings: list[str] = field(default_factory=list)
+
+
+def check(config: RunConfig) -> None:
+    """Finds now what would otherwise fail the run a moment after it starts."""
+    find_inputs(config)
+    if config.mcp_config and any("mcp" in config.sources(role) for role in config.active_roles):
+        read_servers(config.mcp_config)
+    written = config.model_dump_json()
+    if Credentials.of(config).mask(written) != written:
+        raise SkloError("The config's own text holds a configured credential, and it would be recorded. Take it out.")
+
+
+async def get_ready(config: RunConfig, notices: Notices) -> Launch:
+    config = await asyncio.to_thread(models.settle, config, notices)
+    runs = await connect_with_worker(config, notices)
+    launch = Launch(runs, config)
+    if not temporal.is_embedded() and not await runs.workers():
+        launch.warnings.append(f"No worker polls the task queue {temporal.task_queue()!r}. Start `sklo-worker`.")
+    launch.warnings += [
+        f"The open run {other.id} uses the same work_dir, so the two may overwrite each other's files."
+        for other in await runs.list(only_open=True)
+        if other.work_dir == config.work_dir
+    ][:5]
+    return launch
+
+
+async def connect_with_worker(config: RunConfig | None, notices: Notices) -> Runs:
+    """Connects to Temporal, first starting whatever is missing of the embedded services."""
+    if temporal.is_embedded():
+        await embedded.up(config, notices)
+    return await Runs.connect()

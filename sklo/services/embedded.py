@@ -1,0 +1,118 @@
+"""The Temporal server, the worker and the Board that Sklo looks after when no cluster is named."""
+
+import asyncio
+import os
+import sys
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+import psutil
+from temporalio.api.workflowservice.v1 import UpdateNamespaceRequest
+from temporalio.service import RPCError
+
+from sklo import __version__, temporal
+from sklo.config import RunConfig
+from sklo.credentials import needed_variables
+from sklo.errors import SkloError
+from sklo.home import board_port, home, temporal_port, web_port
+from sklo.runs import Runs
+from sklo.services.notices import Notices
+from sklo.services.programs import program
+from sklo.services.service import Service, Started, answers, exclusively
+
+WORKER_COMMAND = (sys.executable, "-P", "-m", "worker")
+"""With -P, a `worker.py` or a `workflows.py` in the current folder can't stand in for Sklo's."""
+SERVER_FLAGS = (
+    *("--sqlite-pragma", "journal_mode=WAL"),
+    *("--dynamic-config-value", "history.transferProcessorMaxPollRPS=1000"),
+    *("--dynamic-config-value", "system.enableActivityEagerExecution=true"),
+)
+"""These make an activity four times as quick."""
+RETENTION = timedelta(days=3650)
+NAMES = ("worker", "board", "ollama", "temporal")
+
+
+async def up(config: RunConfig | None, notices: Notices) -> None:
+    """Starts whatever is missing, with a worker that has the variables that `config` needs."""
+    with exclusively():
+        runs = await _server(notices)
+        await _worker(runs, config, notices)
+        if not Service("board").running() and not answers(board_port()):
+            Service("board").start([sys.executable, "-P", "-m", "sklo", "board", "--quiet"], mark=str(board_port()))
+
+
+async def await_worker() -> None:
+    runs, service = await Runs.connect(), Service("worker")
+    for _ in range(600):
+        if await runs.workers():
+            return
+        if not service.running():
+            break
+        await asyncio.sleep(0.1)
+    raise service.failure()
+
+
+def down() -> list[str]:
+    """Stops what Sklo started, and names it."""
+    with exclusively():
+        return [name for name in NAMES if Service(name).stop()]
+
+
+async def _server(notices: Notices) -> Runs:
+    service, port = Service("temporal"), temporal_port()
+    if (started := service.running()) and started.mark != str(port):
+        raise SkloError(f"This SKLO_HOME's server runs on port {started.mark}. Set SKLO_PORT to that, or `sklo down`.")
+    if answers(port):
+        return await Runs.connect()
+    if not started:
+        web = ["--headless"] if answers(web_port()) else ["--ui-port", str(web_port())]
+        address = ["--ip", "127.0.0.1", "--port", str(port), "--db-filename", str(home() / "temporal.db")]
+        namespace = ["--namespace", os.environ.get("TEMPORAL_NAMESPACE") or "default", "--log-level", "warn"]
+        command = [str(program("temporal", notices)), "server", "start-dev", *address, *web, *namespace, *SERVER_FLAGS]
+        notices.tell(f"Starting the Temporal server on port {port}")
+        service.start(command, mark=str(port))
+    service.await_ready(lambda: answers(port))
+    for _ in range(100):
+        with suppress(SkloError, RPCError):
+            runs = await Runs.connect()
+            request = UpdateNamespaceRequest(namespace=runs.client.namespace)
+            request.config.workflow_execution_retention_ttl.FromTimedelta(RETENTION)
+            await runs.client.workflow_service.update_namespace(request)
+            return runs
+        await asyncio.sleep(0.2)
+    raise service.failure()
+
+
+async def _worker(runs: Runs, config: RunConfig | None, notices: Notices) -> None:
+    service = Service("worker")
+    if not (started := service.running()) and await runs.workers():
+        return  # Someone else's worker is theirs to look after.
+    had = _environment(started) if started else dict(os.environ)
+    names = needed_variables(config) if config else set()
+    if config and (config.checks or config.mcp_config):
+        names.add("PATH")
+    needed = {name: os.environ[name] for name in names if name in os.environ}
+    for name in (config.roles[role].api_key_env for role in config.active_roles) if config else ():
+        if name and not (needed.get(name) or had.get(name)):
+            raise SkloError(f"The variable {name}, which api_key_env names, is not set. Export it, then try again.")
+    if started and started.mark == _build() and needed.items() <= had.items():
+        return
+    notices.tell("Restarting the worker, for a new version or new variables" if started else "Starting the worker")
+    service.stop()
+    service.start([*WORKER_COMMAND, "--task-queue", temporal.task_queue()], _build(), had | needed)
+
+
+def _environment(started: Started) -> dict[str, str]:
+    """Read from the process itself, so that no credential is ever written down."""
+    try:
+        return dict(psutil.Process(started.pid).environ())
+    except psutil.Error:
+        return dict(os.environ)
+
+
+def _build() -> str:
+    """Differs between versions, and between two states of a checkout."""
+    root = Path(__file__).parents[2]
+    files = (path for package in ("sklo", "workflows", "activities") for path in (root / package).rglob("*.py"))
+    return f"{__version__} {max(path.stat().st_mtime for path in files):.0f} {temporal.task_queue()}"

@@ -1,0 +1,102 @@
+"""Which model a run gets: the one configured, else one on a local server that answers, else Sklo's own Ollama."""
+
+import os
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from sklo import settings
+from sklo.config import Role, RunConfig
+from sklo.errors import SkloError
+from sklo.home import home
+from sklo.services import ollama
+from sklo.services.notices import Notices
+
+DEFAULT_MODEL = "qwen3:8b"
+OPENAI_SERVERS = ("http://127.0.0.1:8080/v1", "http://127.0.0.1:1234/v1")
+"""llama.cpp and LM Studio."""
+
+
+def settle(config: RunConfig, notices: Notices, others: Sequence[str] = OPENAI_SERVERS) -> RunConfig:
+    """`config` with a server and a model for every role, both ready for use."""
+    if not config.roles.worker.endpoint:
+        config = settings.with_worker(config, find(config.roles.worker, others) or _on_ollama(config, notices))
+        if not config.roles.worker.model:
+            raise SkloError("There is no model to use. Name one with --model.")
+    if any(not config.roles[name].endpoint for name in config.active_roles):
+        config = settings.with_ollama(config, _ollama_endpoint(notices))
+    roles = {name: _ready(name, config.roles[name], notices) for name in config.active_roles}
+    return config.with_roles(roles)
+
+
+def find(worker: Role, others: Sequence[str] = OPENAI_SERVERS) -> Role | None:
+    """The worker on a local server that answers and has its model, or any model if it names none."""
+    servers = [("ollama", endpoint) for endpoint in (_users_ollama(), ollama.own_endpoint())]
+    if not worker.provider and not (worker.model or "").startswith(ollama.HUGGING_FACE):
+        servers[1:1] = [("openai", endpoint) for endpoint in others]
+    for provider, endpoint in servers:
+        listed = (ollama.listed_models(endpoint) if provider == "ollama" else _openai_models(endpoint)) or []
+        model = worker.model or next((name for name in listed if "embed" not in name.lower()), None)
+        if model and ollama.has_model(listed, model):
+            return worker.model_copy(update={"provider": provider, "endpoint": endpoint, "model": model})
+    return None
+
+
+def revive(config: RunConfig, notices: Notices) -> None:
+    """Starts Sklo's own Ollama again for a run that was given it."""
+    if any(config.roles[name].endpoint == ollama.own_endpoint() for name in config.active_roles):
+        ollama.start_own(notices)
+
+
+def _on_ollama(config: RunConfig, notices: Notices) -> Role:
+    worker = config.roles.worker
+    if not worker.model and (home() / "models").is_dir():  # Sklo's own Ollama has models, but isn't running.
+        ollama.start_own(notices)
+        if found := find(worker, ()):
+            return found
+    if not worker.model and not notices.confirm(f"No model is configured. Download {DEFAULT_MODEL} (about 5 GB)?"):
+        raise SkloError(
+            f"No model is configured, and no local server offers one. Pass --model {DEFAULT_MODEL} to have it "
+            "downloaded, or --endpoint and --model for a server of your own."
+        )
+    chosen = {"provider": "ollama", "endpoint": _ollama_endpoint(notices), "model": worker.model or DEFAULT_MODEL}
+    return worker.model_copy(update=chosen)
+
+
+def _users_ollama() -> str:
+    if not (named := os.environ.get("OLLAMA_HOST")):
+        return settings.ENDPOINTS["ollama"]
+    url = (named if "://" in named else f"http://{named}").replace("0.0.0.0", "127.0.0.1").rstrip("/")
+    return url if "://" in named or ":" in urlsplit(url).netloc else f"{url}:11434"
+
+
+def _ollama_endpoint(notices: Notices) -> str:
+    return _users_ollama() if ollama.listed_models(_users_ollama()) is not None else ollama.start_own(notices)
+
+
+def _openai_models(endpoint: str) -> list[str] | None:
+    try:
+        return [str(model["id"]) for model in ollama.get_json(f"{endpoint}/models")["data"]]
+    except (TypeError, KeyError):
+        return None
+
+
+def _ready(name: str, role: Role, notices: Notices) -> Role:
+    endpoint = role.endpoint or ""
+    is_local = urlsplit(endpoint).hostname in ("127.0.0.1", "localhost", "::1")
+    if endpoint == ollama.own_endpoint():
+        ollama.start_own(notices)
+    if not role.model:
+        listed = ollama.listed_models(endpoint) if role.provider == "ollama" else _openai_models(endpoint)
+        if not listed or len(listed) > 1:
+            offered = f" {endpoint} offers {', '.join(listed[:8])}." if listed else ""
+            raise SkloError(f"The {name} has no model.{offered} Name one with --model or roles.{name}.model.")
+        return role.model_copy(update={"model": listed[0]})
+    from_hub = role.model.startswith(ollama.HUGGING_FACE)
+    if from_hub and role.provider != "ollama":
+        raise SkloError(f'{role.model} can only be imported into Ollama. Set the {name}\'s provider to "ollama".')
+    if role.provider != "ollama" or not (is_local or from_hub):
+        return role
+    listed = ollama.listed_models(endpoint)
+    if listed is not None and not ollama.has_model(listed, role.model):
+        ollama.fetch(endpoint, role.model, notices)
+    return role.model_copy(update={"model": ollama.name_in_ollama(role.model)})

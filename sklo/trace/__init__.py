@@ -1,0 +1,1 @@
+"""Reading a run: one projection of its history and the store, which needs no worker."""

@@ -1,0 +1,266 @@
+"""From Temporal's history events to the trace's. Pure, and fed one event at a time."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+from temporalio.api.common.v1 import Payload
+from temporalio.api.history.v1 import HistoryEvent
+
+from sklo import events as ev
+from sklo import operations as ops
+from sklo.record import Failure, Record, Ref
+from sklo.signals import interpret
+from sklo.state import RunState
+from sklo.work import (
+    Assertions,
+    AssertRequest,
+    CheckpointRequest,
+    Fault,
+    FinishRequest,
+    ModelRequest,
+    Position,
+    Prepared,
+    Progress,
+    Recheck,
+    Resume,
+    ToolRequest,
+)
+
+R = TypeVar("R", bound=Record)
+_LOST = Fault(kind="transient", message="the worker was lost during this attempt, perhaps before it was sent")
+
+
+@cache
+def _notes() -> TypeAdapter[ev.Note]:
+    return TypeAdapter(ev.Note)
+
+
+def _read(kind: type[R], payloads: Sequence[Payload]) -> R:
+    return kind.model_validate_json(payloads[0].data)
+
+
+@dataclass(frozen=True)
+class Scheduled:
+    name: str
+    payloads: Sequence[Payload]
+    time: datetime
+    summary: str
+
+
+class Trace:
+    """A run's events, across all of its executions. Only the first, `run.created`, is ever revised."""
+
+    def __init__(self, run_id: str) -> None:
+        self.id = run_id
+        self.events: list[ev.Event] = []
+        self.prepared: Prepared | None = None
+        self.executions: list[str] = []
+        self.input: Any = None
+        self.origin: Resume | None = None
+        """What the first execution began from, if not from nothing."""
+        self.in_flight: Scheduled | None = None
+        self.stalled: str | None = None
+        """Why the workflow's own code can't go on."""
+        self.records: list[Record] = []
+        """All that may refer to the store."""
+        self._checkpoints: dict[int, tuple[Scheduled, Ref]] = {}
+        self._last_state: Scheduled | RunState | None = None
+        self._unmatched: list[tuple[ModelRequest, datetime]] = []
+        self._now = datetime.min.replace(tzinfo=UTC)
+
+    def feed(self, event: HistoryEvent) -> None:
+        kind = event.WhichOneof("attributes") or ""
+        if kind == "workflow_task_failed_event_attributes":
+            failure = event.workflow_task_failed_event_attributes.failure
+            self.stalled = failure.message if failure.HasField("application_failure_info") else None
+        elif kind == "workflow_task_completed_event_attributes":
+            self.stalled = None
+        elif handle := getattr(self, f"_on_{kind.removesuffix('_event_attributes')}", None):
+            handle(getattr(event, kind), event.event_time.ToDatetime(UTC), event)
+
+    def checkpoint(self, turn: int) -> RunState | None:
+        """The state at the end of a worker turn."""
+        if turn not in self._checkpoints:
+            return None
+        scheduled, snapshot = self._checkpoints[turn]
+        return _read(CheckpointRequest, scheduled.payloads).state.model_copy(update={"snapshot": snapshot})
+
+    @property
+    def checkpoint_turns(self) -> list[int]:
+        return sorted(self._checkpoints)
+
+    def last_state(self) -> RunState:
+        """The state that the run ended in; for one that was terminated, its last checkpoint."""
+        match self._last_state:
+            case Scheduled(name=ops.FINISH.name) as scheduled:
+                return _read(FinishRequest, scheduled.payloads).state
+            case Scheduled() as scheduled:
+                return _read(CheckpointRequest, scheduled.payloads).state
+            case state:
+                return state or RunState()
+
+    def model_of(self, at: Position) -> str | None:
+        return self.prepared.config.roles[at.role].model if self.prepared else None
+
+    def _add(self, event: ev.Event, time: datetime, at: Position | None = None) -> None:
+        self._now = max(self._now, time)
+        stamp = {"seq": len(self.events), "time": self._now.isoformat(timespec="milliseconds"), **dict(at or ())}
+        self.events.append(event.model_copy(update=stamp))
+
+    def _on_workflow_execution_started(self, started: Any, time: datetime, _: HistoryEvent) -> None:
+        given, resume = start_input(started.input.payloads)
+        self.executions.append(started.original_execution_run_id)
+        self.input, self.in_flight = given, None
+        if resume:
+            self._last_state = resume.state
+            self.records += [resume.state.worker.transcript, resume]
+        if not self.events:
+            self.origin = resume
+            config = given if isinstance(given, dict) else {}
+            self._add(ev.RunCreated(config=config, forked_from=resume.origin if resume else None), time)
+            if resume:
+                self._inherit(resume, time)
+        elif resume and resume.reason == "retry":
+            self._add(ev.RunRetried(), time)
+
+    def _inherit(self, resume: Resume, time: datetime) -> None:
+        """A fork begins with a plan and a memory. So does a run whose first executions are past their retention."""
+        if resume.prepared:
+            lost = "The start of this run's history is gone: it is past the namespace's retention."
+            self._freeze(resume.prepared.model_copy(update={"warnings": (*resume.prepared.warnings, lost)}))
+        if len(resume.state.steps) > 1:
+            self._add(ev.PlanCreated(steps=tuple(resume.state.steps), by="runtime", done=resume.state.step), time)
+        if resume.state.memory:
+            self._add(ev.MemorySaved(memory=resume.state.memory), time)
+
+    def _freeze(self, prepared: Prepared) -> None:
+        self.prepared = prepared
+        self.records.append(prepared)
+        frozen = prepared.model_dump(include={"version", "contracts", "inputs", "sandboxed", "setup", "warnings"})
+        frozen |= {"config": prepared.config.model_dump(mode="json"), "tools": prepared.tool_definitions}
+        self.events[0] = self.events[0].model_copy(update=frozen)
+
+    def _on_workflow_properties_modified(self, modified: Any, time: datetime, _: HistoryEvent) -> None:
+        if "note" in modified.upserted_memo.fields:
+            note = _notes().validate_json(modified.upserted_memo.fields["note"].data)
+            if isinstance(note, ev.RunFinished):
+                self._add_lost_attempts(None)
+            self._add(note, time)
+
+    def _on_workflow_execution_signaled(self, signaled: Any, time: datetime, _: HistoryEvent) -> None:
+        signal = interpret(signaled.signal_name, [payload.data for payload in signaled.input.payloads])
+        self._add(signal.model_copy(update={"sender": signal.sender or signaled.identity or None}), time)
+
+    def _on_activity_task_scheduled(self, scheduled: Any, time: datetime, event: HistoryEvent) -> None:
+        summary = event.user_metadata.summary.data[1:-1].decode(errors="replace").replace('\\"', '"')
+        self.in_flight = Scheduled(scheduled.activity_type.name, scheduled.input.payloads, time, summary)
+        if self.in_flight.name in (ops.CHECKPOINT.name, ops.FINISH.name):
+            self._last_state = self.in_flight
+        elif self.in_flight.name == ops.CALL_TOOL.name and b'"by":"runtime"' in self.in_flight.payloads[0].data:
+            request = _read(ToolRequest, self.in_flight.payloads)
+            if request.call.by == "runtime":
+                self._add(ev.ToolCalled.of(request.call), time, request.at)
+
+    def _on_activity_task_completed(self, completed: Any, time: datetime, _: HistoryEvent) -> None:
+        scheduled, self.in_flight = self.in_flight, None
+        if not scheduled or not (operation := ops.BY_NAME.get(scheduled.name)):
+            return
+        result = _read(operation.result, completed.result.payloads)
+        self.records.append(result)
+        if project := getattr(self, f"_did_{operation.name}", None):
+            project(_read(operation.request, scheduled.payloads), result, scheduled, time)
+
+    def _on_activity_task_timed_out(self, ended: Any, time: datetime, _: HistoryEvent) -> None:
+        scheduled, self.in_flight = self.in_flight, None
+        if scheduled and scheduled.name == ops.CALL_MODEL.name:
+            self._unmatched.append((_read(ModelRequest, scheduled.payloads), scheduled.time))
+            if details := ended.failure.timeout_failure_info.last_heartbeat_details.payloads:
+                self.records.append(progress := _read(Progress, details))
+                if progress.request:
+                    self._add_lost_attempts(progress.request, progress.url)
+
+    def _on_activity_task_failed(self, *_: Any) -> None:
+        self.in_flight = None
+
+    _on_activity_task_canceled = _on_activity_task_failed
+
+    def _add_lost_attempts(self, request: Ref | None, url: str | None = None) -> None:
+        """A worker that died at once left no word of its request, but the next attempt sent the same bytes."""
+        for lost, time in self._unmatched:
+            model = self.model_of(lost.at)
+            self._add(ev.ProviderRequest(attempt=lost.attempt, model=model, url=url, request=request), time, lost.at)
+            self._add(ev.ProviderResponse(attempt=lost.attempt, model=model, fault=_LOST), time, lost.at)
+        self._unmatched = []
+
+    def _did_prepare(self, _request: Any, result: Any, *_: Any) -> None:
+        if result.prepared:
+            self._freeze(result.prepared)
+
+    def _did_call_model(self, request: ModelRequest, result: Any, scheduled: Scheduled, time: datetime) -> None:
+        sent, model, at = result.transcript.request, self.model_of(request.at), request.at
+        self._add_lost_attempts(sent, result.url)
+        self._add(
+            ev.ProviderRequest(attempt=request.attempt, model=model, url=result.url, request=sent), scheduled.time, at
+        )
+        self._add(ev.ProviderResponse.of(result, request.attempt, model), time, at)
+        for call in result.calls:
+            self._add(ev.ToolCalled.of(call), time, at)
+
+    def _did_call_tool(self, request: ToolRequest, result: Any, _: Scheduled, time: datetime) -> None:
+        self._add(ev.ToolReturned.of(request.call, result.outcome), time, request.at)
+
+    def _did_compact(self, request: Any, result: Any, _: Scheduled, time: datetime) -> None:
+        if result.changed:
+            compacted = ev.ContextCompacted(
+                tokens_before=request.transcript.tokens,
+                tokens_after=result.transcript.tokens,
+                messages_before=result.messages_before,
+                messages_after=result.messages_after,
+            )
+            self._add(compacted, time, request.at)
+
+    def _did_check_assertions(
+        self, request: AssertRequest | Recheck, result: Assertions, _: Any, time: datetime
+    ) -> None:
+        if result.violations or isinstance(request, AssertRequest):
+            self._add(ev.AssertionsChecked(**dict(result), turn=request.turn), time)
+
+    _did_recheck_hashes = _did_check_assertions
+
+    def _did_checkpoint(self, request: CheckpointRequest, result: Any, scheduled: Scheduled, time: datetime) -> None:
+        self._checkpoints[request.state.turn] = (scheduled, result.snapshot)
+        self._add(ev.CheckpointSaved(**dict(result), turn=request.state.turn), time)
+
+    def _on_workflow_execution_terminated(self, terminated: Any, time: datetime, _: HistoryEvent) -> None:
+        reason = f"It was terminated in Temporal: {terminated.reason or 'no reason given'}."
+        self._end(ev.RunFinished(status="cancelled", assurance=reason), time)
+
+    def _on_workflow_execution_canceled(self, _: Any, time: datetime, __: HistoryEvent) -> None:
+        self._end(ev.RunFinished(status="cancelled"), time)
+
+    def _on_workflow_execution_failed(self, failed: Any, time: datetime, _: HistoryEvent) -> None:
+        message = failed.failure.message if hasattr(failed, "failure") else "The workflow's own timeout passed."
+        self._end(ev.RunFinished(status="failed", error=Failure(code="internal_error", message=message)), time)
+
+    _on_workflow_execution_timed_out = _on_workflow_execution_failed
+
+    def _end(self, ending: ev.RunFinished, time: datetime) -> None:
+        """For an execution that closed without saying so itself."""
+        self.in_flight = None
+        if not isinstance(self.events[-1], ev.RunFinished):
+            self._add_lost_attempts(None)
+            self._add(ending, time)
+
+
+def start_input(payloads: Sequence[Payload]) -> tuple[Any, Resume | None]:
+    """A workflow's config, which may be anything that someone sent, and its Resume."""
+    try:
+        given = json.loads(payloads[0].data)
+        return given, _read(Resume, payloads[1:]) if len(payloads) > 1 and payloads[1].data else None
+    except (IndexError, ValueError):
+        return None, None

@@ -1,0 +1,82 @@
+"""Every object in the store that a run refers to, for `verify` and `delete`."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel
+
+from sklo import work
+from sklo.errors import RunError
+from sklo.messages import Transcript
+from sklo.record import Body, Ref
+from sklo.store import Store
+from sklo.store.requests import Quote, StoredRequest
+from sklo.store.snapshots import Snapshot
+from sklo.store.transcripts import Link
+from sklo.trace.projection import Trace
+
+Kind = Literal["blob", "link", "request", "snapshot"]
+_Reference = tuple[Kind, Ref | None]
+
+
+class References:
+    """Gathers references, following them through the store. What can't be read there is listed in `problems`."""
+
+    def __init__(self, store: Store, *, read_all: bool = False) -> None:
+        self.found: dict[Ref, Kind] = {}
+        self.problems: list[str] = []
+        self._store, self._read_all = store, read_all
+
+    def add(self, trace: Trace) -> None:
+        pending = [reference for record in trace.records for reference in _within(record)]
+        seen: set[_Reference] = {(kind, ref) for ref, kind in self.found.items()}
+        while pending:
+            kind, ref = reference = pending.pop()
+            if ref and reference not in seen:
+                seen.add(reference)
+                self.found[ref] = kind
+                try:
+                    pending += self._behind(kind, ref)
+                except RunError as error:
+                    self.problems.append(str(error))
+
+    def _behind(self, kind: Kind, ref: Ref) -> list[_Reference]:
+        match kind:
+            case "link":
+                return [("link", self._store.load(Link, ref).parent)]
+            case "request":
+                request = self._store.load(StoredRequest, ref)
+                quoted: list[_Reference] = [("link", p.link) for p in request.add if isinstance(p, Quote)]
+                return [("request", request.base), *quoted]
+            case "snapshot":
+                return [("blob", entry.content) for entry in self._store.load(Snapshot, ref).entries.values()]
+        if self._read_all:
+            self._store.get(ref)
+        return []
+
+
+def _within(value: object) -> Iterator[_Reference]:
+    match value:
+        case Body():
+            yield "blob", value.sha256
+        case Transcript():
+            yield from (("link", value.head), ("request", value.request))
+        case work.Progress():
+            yield "request", value.request
+        case work.Prepared():
+            yield "blob", value.setup
+        case work.ModelResult():
+            yield "blob", value.response
+        case work.ToolOutcome():
+            yield from (("blob", image) for image in value.images or ())
+        case work.ArtifactReport() | work.Exhibit():
+            yield "blob", value.text
+        case work.Assertions():
+            yield "blob", value.all_violations
+        case work.Checkpoint():
+            yield "snapshot", value.snapshot
+        case work.Resume():
+            yield from (("snapshot", value.state.snapshot), ("blob", value.inherit))
+    children = [item for _, item in value] if isinstance(value, BaseModel) else value
+    for child in children if isinstance(children, list | tuple) else ():
+        yield from _within(child)

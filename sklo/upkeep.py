@@ -1,0 +1,106 @@
+"""Checking that a run's record is whole, and deleting it."""
+
+import asyncio
+import tempfile
+import time
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from temporalio.api.common.v1 import WorkflowExecution
+from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
+from temporalio.service import RPCError, RPCStatusCode
+
+from sklo.errors import RunError, SkloError
+from sklo.events import ProviderRequest
+from sklo.runs import NoSuchRun, Runs
+from sklo.services.embedded import WORKER_COMMAND
+from sklo.store import Store
+from sklo.store.receipts import Receipts
+from sklo.store.requests import Requests
+from sklo.trace.projection import Trace
+from sklo.trace.references import References
+from sklo.trace.report import ending
+
+_IN_FLIGHT_SECONDS = 6 * 3600
+_GONE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Verification:
+    executions: int
+    objects: int
+    problems: list[str]
+
+
+def check_store(trace: Trace, store: Store) -> tuple[int, list[str]]:
+    """How many objects a run refers to, and what is wrong with them."""
+    references, requests = References(store, read_all=True), Requests(store)
+    references.add(trace)
+    for event in trace.events if not references.problems else ():
+        if isinstance(event, ProviderRequest) and event.request:
+            try:
+                requests.read(event.request)
+            except RunError as error:
+                references.problems.append(str(error))
+    return len(references.found), list(dict.fromkeys(references.problems))
+
+
+async def verify(runs: Runs, trace: Trace) -> Verification:
+    """Checks every stored body against its hash, and has the worker's program replay the history."""
+    objects, problems = await asyncio.to_thread(check_store, trace, runs.store)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{number}.json") for number in range(len(trace.executions))]
+        for path, execution in zip(paths, trace.executions, strict=True):
+            history = await runs.client.get_workflow_handle(trace.id, run_id=execution).fetch_history()
+            path.write_text(history.to_json(), encoding="utf-8")
+        replay = await asyncio.create_subprocess_exec(
+            *WORKER_COMMAND, "--replay", *paths, stdout=asyncio.subprocess.DEVNULL, stderr=asyncio.subprocess.PIPE
+        )
+        _, printed = await replay.communicate()
+    if replay.returncode:
+        problems.append(printed.decode(errors="replace").rpartition("error: The ")[2].strip())
+    return Verification(len(trace.executions), objects, problems)
+
+
+async def delete(runs: Runs, trace: Trace) -> tuple[int, int]:
+    """Deletes a run's history and what only it used in the store. Returns how many objects and bytes that frees."""
+    if not (end := ending(trace)):
+        raise SkloError(f"The run {trace.id} is still open. Stop it first with `sklo cancel {trace.id}`.")
+    own, others = References(runs.store), References(runs.store)
+    own.add(trace)
+    listings = [listing for listing in await runs.list() if listing.id != trace.id]
+    for listing in listings:
+        try:
+            others.add((await runs.open(listing.id)).trace)
+        except NoSuchRun:
+            continue
+    await _delete_history(runs, trace)
+    Receipts(runs.store, trace.id).clear()
+    # A call in flight may have stored an object that its run's history doesn't name yet.
+    busy = any(listing.status == "running" for listing in listings)
+    spared_from = max(datetime.fromisoformat(end.time or "").timestamp(), time.time() - _IN_FLIGHT_SECONDS)
+    sizes = []
+    for path in map(runs.store.path, own.found.keys() - others.found.keys()):
+        if path.exists() and not (busy and path.stat().st_mtime > spared_from):
+            sizes.append(path.stat().st_size)
+            path.unlink()
+    return len(sizes), sum(sizes)
+
+
+async def _delete_history(runs: Runs, trace: Trace) -> None:
+    """Temporal deletes in the background, so this waits a while for the run to be gone."""
+    client = runs.client
+    for execution in trace.executions:
+        target = WorkflowExecution(workflow_id=trace.id, run_id=execution)
+        request = DeleteWorkflowExecutionRequest(namespace=client.namespace, workflow_execution=target)
+        await client.workflow_service.delete_workflow_execution(request, retry=True)
+    deadline = time.monotonic() + _GONE_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            await client.get_workflow_handle(trace.id).describe()
+        except RPCError as error:
+            if error.status == RPCStatusCode.NOT_FOUND:
+                return
+            raise
+        await asyncio.sleep(0.2)
