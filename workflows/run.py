@@ -18,7 +18,7 @@ from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 
 from sklo.errors import RunError
-from sklo.events import Claim, RepairRequested, RunFinished, StepFinished
+from sklo.events import ClaimRefused, RepairRequested, RunFinished, StepFinished
 from sklo.record import Failure
 from sklo.signals import interpret
 from sklo.state import Claim, Repeats

@@ -1,5 +1,4 @@
 import json
-import os
 from itertools import pairwise
 
 import pytest
@@ -48,4 +47,4 @@ async def test_prompts_only_append_and_the_trace_has_their_exact_bytes(sklo):
     for earlier, later in pairwise(json.loads(body)["messages"] for body in sent):
         assert later[: len(earlier)] == earlier
     with_tools = [request.raw for request in sklo.asked() if request.tools]
-    assert all(len(os.path.commonprefix(pair)) == len(pair[0]) - len("]}") for pair in pairwise(with_tools))
+    assert all(later.startswith(earlier[: -len("]}")]) for earlier, later in pairwise(with_tools))
