@@ -25,6 +25,8 @@ _COMMANDS = {
         "trace": "reading:trace",
         "wait": "waiting:wait",
         "watch": "waiting:watch",
+        "board": "board:board",
+        "export": "board:export",
     },
     "Steer": {
         "signal": "steering:signal",
@@ -33,6 +35,11 @@ _COMMANDS = {
         "deny": "steering:deny",
         "say": "steering:tell",
         "cancel": "steering:cancel",
+    },
+    "Experiment": {
+        "fork": "experiments:fork",
+        "compare": "experiments:compare",
+        "eval": "evaluating:evaluate",
     },
     "Maintain": {
         "contracts": "contracts:app",
