@@ -30,7 +30,7 @@ class Anthropic:
             temperature=None if role.temperature is None else min(role.temperature, 1),
             output_config={"format": {"type": "json_schema", "schema": schema}} if schema else None,
             tools=tools or None,
-            system=prompt.system,
+            system=prompt.system or None,
             messages=[
                 {"role": side, "content": [block for message in messages for block in _blocks(message)]}
                 for side, messages in sides

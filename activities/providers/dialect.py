@@ -49,10 +49,10 @@ class Dialect(Protocol):
     async def describe(self, role: Role, lookup: Lookup) -> ModelFacts: ...
 
 
-def alternating(messages: Sequence[Message]) -> list[Message]:
-    """`messages` with neighbours of one role joined, since many chat templates refuse them apart."""
-    joined: list[Message] = []
-    for message in messages:
+def conversation(prompt: Prompt) -> list[Message]:
+    """The system prompt, if any, and the messages. Neighbours of one role are joined: templates refuse them apart."""
+    joined = [Message(role="system", content=prompt.system)] if prompt.system else []
+    for message in prompt.messages:
         if joined and message.role == joined[-1].role != "tool" and not joined[-1].calls:
             message = message.model_copy(update={"content": f"{joined.pop().content}\n\n{message.content}"})
         joined.append(message)

@@ -1,6 +1,6 @@
 """Ollama's native API. Its /v1 endpoint can't forbid truncation or set the context size."""
 
-from activities.providers.dialect import Lookup, ModelFacts, Prompt, alternating, bearer, function_tools, given
+from activities.providers.dialect import Lookup, ModelFacts, Prompt, bearer, conversation, function_tools, given
 from activities.providers.draft import Draft
 from activities.providers.fields import Fields
 from sklo.config import Role
@@ -32,7 +32,7 @@ class Ollama:
             ),
             format=prompt.reply_schema,
             tools=function_tools(prompt.tools),
-            messages=[{"role": "system", "content": prompt.system}, *map(_message, alternating(prompt.messages))],
+            messages=[_message(message) for message in conversation(prompt)],
         )
 
     def read(self, event: Fields, draft: Draft) -> None:

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from activities.providers.dialect import Lookup, ModelFacts, Prompt, alternating, bearer, function_tools, given
+from activities.providers.dialect import Lookup, ModelFacts, Prompt, bearer, conversation, function_tools, given
 from activities.providers.draft import Draft
 from activities.providers.fields import Fields
 from sklo.config import Role
@@ -34,7 +34,7 @@ class OpenAI:
             **{"max_completion_tokens" if hosted else "max_tokens": role.prediction_limit},
             response_format=reply_format if schema else None,
             tools=function_tools(prompt.tools),
-            messages=[{"role": "system", "content": prompt.system}, *map(_message, alternating(prompt.messages))],
+            messages=[_message(message) for message in conversation(prompt)],
         )
 
     def read(self, event: Fields, draft: Draft) -> None:
