@@ -8,6 +8,7 @@ from temporalio.service import RPCError
 
 from sklo.runs import Runs
 from tests.harness import PROGRAMS, Driver, Stack, free_port, installed
+from tests.live import ollama as ollama
 
 settings.register_profile("sklo", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("sklo")

@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -130,10 +132,22 @@ def _bytes_in(folder: Path) -> int:
         return 0
 
 
+@contextmanager
+def _without_symlinks(snapshot: Path) -> Iterator[Path]:
+    """Hugging Face's cache is made of symlinks, which Ollama refuses. Beside them, hard links take no space."""
+    with tempfile.TemporaryDirectory(dir=snapshot.parents[1]) as folder:
+        for file in filter(Path.is_file, snapshot.iterdir()):
+            try:
+                Path(folder, file.name).hardlink_to(file.resolve())
+            except OSError:
+                shutil.copyfile(file, Path(folder, file.name))
+        yield Path(folder)
+
+
 def _import(endpoint: str, model: str, snapshot: Path, notices: Notices) -> None:
     ollama = program("ollama", notices)
-    with tempfile.TemporaryDirectory() as folder, notices.progress(f"Importing {model} into Ollama (once)"):
-        (modelfile := Path(folder, "Modelfile")).write_text(f'FROM "{snapshot}"\n')
+    with _without_symlinks(snapshot) as folder, notices.progress(f"Importing {model} into Ollama (once)"):
+        (modelfile := folder / "Modelfile").write_text("FROM .\n")
         command = [str(ollama), "create", name_in_ollama(model), "-q", _QUANTISATION, "-f", str(modelfile)]
         environment = {**os.environ, "OLLAMA_HOST": endpoint}
         done = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace", check=False)

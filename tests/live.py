@@ -1,0 +1,48 @@
+"""A real Ollama with a real, tiny model. The program and the model are installed once, beside the tests' Python."""
+
+import asyncio
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from sklo.services import ollama as ollamas
+from sklo.services.notices import Notices
+from tests.harness import PROGRAMS, free_port, installed, until
+
+TINY = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+MODELS = PROGRAMS / "models"
+
+
+@dataclass
+class Ollama:
+    endpoint: str
+    model: str
+
+    @property
+    def gguf(self) -> Path:
+        """The model's weights, which llama-server can load too."""
+        manifest = next((MODELS / "manifests").glob(f"*/{self.model.replace(':', '/')}"))
+        layer = next(layer for layer in json.loads(manifest.read_text())["layers"] if "model" in layer["mediaType"])
+        return MODELS / "blobs" / layer["digest"].replace(":", "-")
+
+
+@pytest.fixture(scope="session")
+def ollama(tmp_path_factory):
+    program, endpoint = installed("ollama"), f"http://127.0.0.1:{free_port()}"
+    variables = {"OLLAMA_HOST": endpoint, "OLLAMA_MODELS": str(MODELS), "OLLAMA_NO_CLOUD": "1"}
+    with (tmp_path_factory.mktemp("ollama") / "log").open("w") as log, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(program.parent), prepend=os.pathsep)
+        server = subprocess.Popen([program, "serve"], env=os.environ | variables, stdout=log, stderr=log)
+        try:
+            asyncio.run(until(lambda: ollamas.listed_models(endpoint) is not None))
+            if not ollamas.has_model(ollamas.listed_models(endpoint), TINY):
+                ollamas.fetch(endpoint, TINY, Notices())
+            patch.undo()
+            yield Ollama(endpoint, ollamas.name_in_ollama(TINY))
+        finally:
+            server.terminate()
+            server.wait()

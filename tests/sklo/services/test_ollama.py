@@ -1,0 +1,44 @@
+import json
+
+import pytest
+
+from sklo import settings
+from sklo.errors import SkloError
+from sklo.services.ollama import has_model, name_in_ollama
+from tests.harness import outcome
+
+
+def test_a_hub_model_is_known_by_its_imported_name():
+    assert has_model(["owner/Repo:q8_0"], "hf:Owner/repo")
+    assert has_model(["qwen3:latest"], "qwen3")
+    assert not has_model(["qwen3:8b"], "qwen3")
+
+
+@pytest.mark.parametrize("model", ["hf:repo", "hf:../x/y", "hf:a/b c", "hf:-a/b"])
+def test_a_malformed_hub_name_is_refused(model):
+    with pytest.raises(SkloError, match="hf:OWNER/REPO"):
+        name_in_ollama(model)
+
+
+@pytest.mark.live
+async def test_a_real_model_with_no_tool_support_is_guided_to_a_checked_file(sklo, ollama):
+    """The model is far too small to be right, so the contract is one that its reply schema alone satisfies."""
+    lines = {"type": "array", "items": {"type": "object", "properties": {"count": {"enum": [1, 2, 3]}}}, "maxItems": 2}
+    sklo.contract("order.v1", {"type": "object", "required": ["lines"], "properties": {"lines": lines}})
+    (sklo.work / "mail.txt").write_text("Please send two boxes.\n")
+    layer = {
+        "goal": "Write the order.",
+        "work_dir": str(sklo.work),
+        "inputs": ["mail.txt"],
+        "contracts": [str(sklo.root / "contracts")],
+        "artifacts": [{"path": "order.json", "contract": "order.v1"}],
+        "validation": "off",
+        "roles": {"worker": {"endpoint": ollama.endpoint, "model": ollama.model, "prediction_limit": 100}},
+    }
+    await sklo.runs.start(settings.resolve(layer), sklo.id)
+    report = await sklo.wait()
+
+    assert outcome(report) == "completed", report.error
+    assert "lines" in json.loads((sklo.work / "order.json").read_text())
+    assert [event["reason"] for event in await sklo.events("guidance.started")] == ["the model has no tool support"]
+    assert report.metrics.prompt_tokens and report.metrics.tokens_per_second and not report.config.get("scripted")
