@@ -18,8 +18,8 @@ from activities.providers.transport import Exchange, dialect_of
 from activities.pulse import report_progress
 from sklo import jsontext
 from sklo.messages import Message, PastCall, ToolCall, Transcript, estimate_tokens
-from sklo.protocol import MAX_REPLY_CHARS
-from sklo.record import Ref
+from sklo.protocol import MAX_REPLY_CHARS, file_content
+from sklo.record import Body, Ref
 from sklo.store.transcripts import Chain
 from sklo.text import clip, suggestion, well_formed
 from sklo.work import Fault, ModelRequest, ModelResult, Progress, Usage
@@ -82,7 +82,7 @@ class _Attempt:
         chain = self.host.transcripts.extend(request.transcript.head, unsent)
         prompt = Prompt(
             role=self.role,
-            system=request.system or self.run.setup.systems[request.at.role],
+            system=self.run.setup.systems[request.at.role] if request.system is None else request.system,
             messages=[message for _, message in chain],
             tools=list(self.tools.values()) if request.with_tools else (),
             reply_schema=request.reply_schema and jsontext.parse(request.reply_schema),
@@ -134,6 +134,7 @@ class _Attempt:
             redacted=received != self.stream.received or None,
             text=shown,
             answer=_objects(text) if shown and shown.sha256 else None,
+            draft=self._draft(text) if shown and shown.sha256 else None,
             reasoning=store.body(reasoning) if reasoning else None,
             calls=tuple(call for call, _ in calls),
             finish_reason=self.stream.draft.finish_reason and mask(clip(self.stream.draft.finish_reason, 100)),
@@ -143,6 +144,12 @@ class _Attempt:
             seconds=round(exchange.seconds, 4),
             ttft_seconds=exchange.first_token_seconds and round(exchange.first_token_seconds, 4),
         )
+
+    def _draft(self, text: str) -> Body | None:
+        if not (path := self.request.draft_of):
+            return None
+        content = file_content(text, is_json=self.run.setup.config.artifact(path).is_json) + "\n"
+        return self.host.store.body(jsontext.compact({"path": path, "content": content}))
 
     def _call(self, raw: RawCall, cut_off: bool) -> tuple[ToolCall, PastCall]:
         store, mask = self.host.store, self.run.credentials.mask

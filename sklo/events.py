@@ -79,6 +79,17 @@ class GuidanceStarted(Event):
     reason: str
 
 
+class GuidanceDecided(Event):
+    """A choice that the runtime made while it drafted an artifact."""
+
+    type: Literal["guidance.decided"] = "guidance.decided"
+    path: str
+    pointer: str = ""
+    answers: tuple[str, ...] = ()
+    chosen: str | None = None
+    how: str
+
+
 class ProviderRequest(Event):
     type: Literal["provider.request"] = "provider.request"
     attempt: int
@@ -268,6 +279,7 @@ Note = Annotated[
     | TurnFinished
     | StepFinished
     | GuidanceStarted
+    | GuidanceDecided
     | ProviderWaiting
     | ReplyRejected
     | VerdictGiven

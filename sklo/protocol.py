@@ -1,15 +1,17 @@
 """What models reply when they make no tool call, and how such a reply is read."""
 
+import re
 from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import Field, JsonValue, ValidationError, field_validator, model_validator
 
 from sklo.config import AnyCase, SignalName, Step, WorkspacePath
-from sklo.jsontext import compact, objects_in
+from sklo.jsontext import compact, objects_in, pretty
 from sklo.record import Record
 
 Action = Literal["continue", "step_done", "wait", "complete", "fail"]
 MAX_REPLY_CHARS = 32_000
+_FENCED = re.compile(r"(`{3,})[\w-]*\n((?:(?!\n\1).)*)\n\1", re.DOTALL)
 
 
 class InvalidReply(ValueError):
@@ -96,3 +98,17 @@ def read_reply(kind: type[A], text: str) -> A:
             for detail in error.errors()[:5]
         )
         raise InvalidReply("; ".join(problems)) from None
+
+
+def file_content(reply: str, *, is_json: bool) -> str:
+    """What a model gave as a file's content, without the fence, the prose or the {"text": …} around it."""
+    text = reply.strip()
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[2].strip()
+    found = objects_in(text)
+    if len(found) != 1 or text.startswith("["):
+        return text
+    if is_json:
+        return pretty(found[0])
+    inside = found[0].get("text")
+    return inside.strip() if isinstance(inside, str) and len(found[0]) == 1 and text.startswith("{") else text

@@ -114,6 +114,8 @@ class ModelRequest(Record):
     """Used only if the role sets none."""
     prediction_limit: int | None = None
     """Used only if the role sets none."""
+    draft_of: str | None = None
+    """The artifact whose content is asked for."""
 
 
 class Usage(Record):
@@ -134,6 +136,8 @@ class ModelResult(Record):
     text: Body | None = None
     answer: str | None = None
     """The JSON objects in a text that is too long for history."""
+    draft: Body | None = None
+    """The arguments that would write such a text to the artifact that it is a draft of."""
     reasoning: Body | None = None
     calls: tuple[ToolCall, ...] = ()
     finish_reason: str | None = None

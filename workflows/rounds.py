@@ -29,6 +29,7 @@ class Ask:
     system: str | None = None
     temperature: float | None = None
     prediction_limit: int | None = None
+    draft_of: str | None = None
     about: str = ""
 
 

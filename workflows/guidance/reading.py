@@ -1,10 +1,11 @@
-"""The inputs, as the runtime reads them for a guided turn."""
+"""Reads files for a guided turn: through `read_file`, page by page, so that the trace shows what was read."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from sklo.errors import RunError
 from workflows import calls
+from workflows.guidance.evidence import Evidence, Line
 from workflows.runtime import Runtime
 
 MAX_PAGES = 200
@@ -13,18 +14,10 @@ _PAGE_CHARS = (6000, 1200)
 _NUMBERED = re.compile(r"(\d+): (.*)")
 
 
-@dataclass(frozen=True)
-class Line:
-    path: str
-    number: int
-    text: str
-
-
-async def read_inputs(run: Runtime) -> list[Line]:
-    """Reads each input through `read_file`, page by page, so that the trace shows what the model was given."""
+async def read_files(run: Runtime, paths: Sequence[str]) -> Evidence:
     lines: list[Line] = []
     pages = 0
-    for path in run.inputs:
+    for path in paths:
         position: tuple[int, int] | None = (1, 1)
         while position:
             if (pages := pages + 1) > MAX_PAGES:
@@ -42,4 +35,4 @@ async def read_inputs(run: Runtime) -> list[Line]:
             rows = map(_NUMBERED.fullmatch, outcome.output.text.split("\n") if outcome.ok else [])
             lines += [Line(path, int(row[1]), row[2]) for row in rows if row]
             position = outcome.read_on
-    return lines
+    return Evidence(tuple(lines))

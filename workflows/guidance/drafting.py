@@ -1,0 +1,81 @@
+"""An artifact's content: which evidence the model is shown, and in which way it is asked."""
+
+from dataclasses import replace
+
+from sklo.protocol import file_content
+from workflows.guidance import fields, prose, questions
+from workflows.guidance.evidence import Evidence
+from workflows.guidance.job import Doubt, Draft, Job
+
+SEARCH_ABOVE_CHARS = 6000
+"""Past this, a small model does better on what a search finds than on the whole, even if the whole fits."""
+_FOUND_CHARS = 1200
+_SHORTEST_QUOTE = 8
+
+
+async def draft(job: Job) -> Draft | Doubt:
+    flat = fields.of(job.schema)
+    if not flat and not _is_brief(job):
+        return await _in_one_request(await _fitted(job))
+    is_long = job.evidence.size > min(SEARCH_ABOVE_CHARS, job.room)
+    if is_long and (found := job.evidence.search(questions.query(job, flat or {}), _FOUND_CHARS)):
+        job.decided("", [], None, f"searched the input and kept {len(found.lines)} of {len(job.evidence.lines)} lines")
+        result = await _compared(replace(job, evidence=found), job.evidence)
+        if isinstance(result, Draft) or job.evidence.size > job.room:
+            return result
+    return await _compared(await _fitted(job), job.evidence)
+
+
+async def notes(job: Job) -> str:
+    """The answer to a step that owes no file."""
+    return (await job.ask(questions.notes(await _fitted(job)))).text
+
+
+def _is_brief(job: Job) -> bool:
+    """Whether the file is an answer from the inputs, which two drafts could agree on, and not a document."""
+    artifact = job.artifact
+    assert artifact
+    is_document = artifact.sections or artifact.cites_evidence or artifact.contract
+    return bool(job.evidence.lines) and not is_document and job.path.lower().endswith((".txt", ".md", ".json"))
+
+
+async def _compared(job: Job, everything: Evidence) -> Draft | Doubt:
+    """Asks in more than one way, and takes what the answers agree on."""
+    assert job.artifact
+    if flat := fields.of(job.schema):
+        return await fields.settle(job, flat, await job.ask(questions.all_fields(job, flat)), everything)
+    if not job.artifact.is_json:
+        return await prose.settle(job)
+    first = await _in_one_request(job)
+    implied = fields.implied_by(first.fields) if first.text.startswith("{") else None
+    if flat := fields.of(implied):
+        return await fields.settle(replace(job, schema=implied), flat, first, everything)
+    return first
+
+
+async def _in_one_request(job: Job) -> Draft:
+    assert job.artifact
+    reply = await job.ask(questions.whole_file(job))
+    return replace(reply, text=file_content(reply.text, is_json=job.artifact.is_json))
+
+
+async def _fitted(job: Job) -> Job:
+    """The job with evidence that fits a request. More than that is read in parts, and only real quotes are kept."""
+    evidence = job.evidence
+    if evidence.size <= job.room:
+        return job
+    quoted = []
+    for number, part in enumerate(evidence.parts(job.room), 1):
+        given = (await job.ask(questions.quotes(job, part, number))).fields.get("lines")
+        quotes = [str(quote).strip() for quote in given] if isinstance(given, list) else []
+        quoted += [line for line in part.lines if any(_quotes(quote, line.text.strip()) for quote in quotes)]
+    kept = next(evidence.only(quoted).parts(job.room))
+    how = (
+        f"the input doesn't fit at once; read in parts, {len(kept.lines)} of its {len(evidence.lines)} lines were kept"
+    )
+    job.decided("", [], None, how)
+    return replace(job, evidence=kept)
+
+
+def _quotes(quote: str, line: str) -> bool:
+    return bool(line) and (quote == line or (len(quote) >= _SHORTEST_QUOTE and quote in line))
