@@ -1,0 +1,204 @@
+"""`sklo eval`."""
+
+import asyncio
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+from temporalio.service import RPCError, RPCStatusCode
+
+from sklo import launch, settings, temporal
+from sklo.cli.flags import ModelFlags
+from sklo.cli.notices import TerminalNotices
+from sklo.cli.output import Json, Tone, duration, figure, print_json, say, table, warn
+from sklo.errors import SkloError
+from sklo.experiments import evals
+from sklo.experiments import suite as suites
+from sklo.experiments.evals import Evaluation
+from sklo.experiments.scores import EvalReport, TrialStatus
+from sklo.experiments.statistics import Mean, Rate
+from sklo.experiments.trials import Outcome
+from sklo.runs import Runs
+from sklo.text import count, one_line
+
+_POLL_SECONDS = 0.5
+_OUTAGE_SECONDS = 120
+_TONES: dict[Outcome, Tone] = {"right": "good", "wrong": "bad", "failed": "warn"}
+_EARLIER = "An earlier eval"
+
+
+async def evaluate(
+    suite: Path | None = None,
+    /,
+    *,
+    task: list[str] | None = None,
+    tag: list[str] | None = None,
+    config: list[Path] | None = None,
+    vary: list[str] | None = None,
+    seeds: Annotated[int | None, Parameter(validator=validators.Number(gte=1))] = None,
+    parallel: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=100))] = 1,
+    time_limit: Annotated[float | None, Parameter(validator=validators.Number(gt=0, lte=1e9))] = None,
+    model_flags: ModelFlags | None = None,
+    eval_id: Annotated[str | None, Parameter(name="--id")] = None,
+    show: Annotated[str | None, Parameter(group=_EARLIER)] = None,
+    cancel: Annotated[str | None, Parameter(group=_EARLIER)] = None,
+    list_all: Annotated[bool, Parameter(name="--list", group=_EARLIER)] = False,
+    detach: bool = False,
+    timeout: float | None = None,
+    as_json: Json = False,
+) -> int:
+    """Run a suite's tasks under one or more configs, and report how often each is right. Ctrl-C detaches.
+
+    Parameters
+    ----------
+    suite
+        A folder of tasks, each a folder with a task.toml.
+    task
+        Only the tasks of this name or pattern.
+    tag
+        Only the tasks with this tag.
+    config
+        A TOML file of run settings to try, named after the file.
+    vary
+        KEY=A,B tries each value, such as guidance=off,auto.
+    seeds
+        Repeat everything with the seeds 1 to this.
+    parallel
+        How many runs go at once.
+    time_limit
+        Stop a run after this many seconds, and count it as failed.
+    eval_id
+        The new eval's id.
+    show
+        Follow an eval again, or print its report: an id, a unique prefix of it, or `last`.
+    cancel
+        Stop an eval, and keep its results so far.
+    list_all
+        List the evals.
+    detach
+        Return at once.
+    timeout
+        Stop waiting after this many seconds and exit 3. The eval goes on.
+    """
+    if sum([suite is not None, show is not None, cancel is not None, list_all]) != 1:
+        raise SkloError("Give a suite's folder, or one of --show EVAL, --cancel EVAL and --list.")
+    notices = TerminalNotices()
+    if list_all:
+        return await _list(as_json)
+    if suite is not None:
+        flags = model_flags or ModelFlags()
+        shared = settings.anchored(settings.merge(flags.layer(), settings.assignments(flags.set or ())), Path.cwd())
+        evaluation = await evals.start(
+            suites.root_of(suite),
+            suites.load(suite, task or (), tag or ()),
+            suites.configs(config or (), shared, vary or ()),
+            notices,
+            eval_id=eval_id,
+            seeds=seeds,
+            parallel=parallel,
+            time_limit=time_limit,
+        )
+        await _announce(evaluation)
+    else:
+        evaluation = await evals.open_eval(await launch.connect_with_worker(None, notices), show or cancel or "")
+        if cancel is not None:
+            await evaluation.cancel()
+        elif (await evaluation.report()).status == "running":
+            await evals.bring_up(evaluation.plan, notices)
+    report = await (evaluation.report() if detach else _follow(evaluation, timeout))
+    if as_json:
+        print_json(report.model_dump(mode="json"))
+    elif detach and suite:
+        say(report.id)
+    else:
+        _print_report(report)
+    asked_for = "completed" if cancel is None else "cancelled"
+    return 0 if detach or report.status == asked_for else 3 if report.status == "running" else 1
+
+
+async def _announce(evaluation: Evaluation) -> None:
+    plan = evaluation.plan
+    sizes = f"{count(len(plan.trials), 'run')} of {count(len(plan.tasks), 'task')}"
+    say(f"Eval {plan.id}: {sizes}. `sklo eval --show {plan.id}` follows it again.", "dim", sys.stderr)
+    if not temporal.is_embedded() and not await evaluation.runs.workers():
+        warn(f"No worker polls the task queue {temporal.task_queue()!r}. Start `sklo-worker`.")
+
+
+async def _follow(evaluation: Evaluation, timeout: float | None) -> EvalReport:
+    """Prints a line as each trial ends."""
+    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+    report, answered = await evaluation.report(), time.monotonic()
+    shown: set[str | None] = set()
+    while True:
+        for trial in report.trials:
+            if trial.result and trial.run not in shown:
+                shown.add(trial.run)
+                progress = f"[{len(shown):{len(str(report.total))}}/{report.total}]"
+                say(f"{progress} {_describe(trial, report)}", _TONES[trial.result.outcome], sys.stderr)
+        if report.status != "running" or time.monotonic() >= deadline:
+            return report
+        await asyncio.sleep(_POLL_SECONDS)
+        try:
+            report, answered = await evaluation.report(), time.monotonic()
+        except RPCError as error:
+            if error.status == RPCStatusCode.NOT_FOUND or time.monotonic() > answered + _OUTAGE_SECONDS:
+                raise
+
+
+def _describe(trial: TrialStatus, report: EvalReport) -> str:
+    assert trial.result
+    result = trial.result
+    setting = [trial.config] * (len(report.scores) > 1) + [f"seed {trial.seed}"] * (trial.seed is not None)
+    if result.error:
+        why = result.error + ", though its files are right" * (not result.problems)
+    else:
+        why = one_line("; ".join(result.problems), 200)
+    return f"{result.outcome:6} {trial.run} ({', '.join([*setting, duration(result.seconds)])}){why and f': {why}'}"
+
+
+def _print_report(report: EvalReport) -> None:
+    say(f"\nEval {report.id} is {report.status}: {report.done} of {report.total} runs in {duration(report.seconds)}.")
+    if report.error:
+        say(report.error, "bad")
+    if scripted := [score.config for score in report.scores if score.scripted]:
+        say(f"On a SCRIPTED model: {', '.join(scripted)}.", "warn")
+    columns = [
+        {
+            "models": ", ".join(score.models),
+            "right": _rate(score.right),
+            "completed but wrong": _rate(score.wrong),
+            "failed": _rate(score.failed),
+            "false claims caught": figure(score.false_claims),
+            "validator's false passes": _rate(score.false_passes),
+            "validator's false fails": _rate(score.false_fails),
+            "tokens a run": _mean(score.tokens),
+            "seconds a run": _mean(score.seconds),
+        }
+        for score in report.scores
+    ]
+    rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
+    say()
+    table(["", *(score.config for score in report.scores)], rows, text_columns=len(columns) + 1)
+    say("\nIn brackets: 95% confidence intervals.", "dim")
+
+
+def _rate(rate: Rate) -> str:
+    return f"{rate.count}/{rate.of} {rate.rate:.0%} [{rate.low:.0%}, {rate.high:.0%}]" if rate.of else "-"
+
+
+def _mean(mean: Mean) -> str:
+    return figure(mean.mean) + (f" [{figure(mean.low)}, {figure(mean.high)}]" if mean.low is not None else "")
+
+
+async def _list(as_json: bool) -> int:
+    listings = await evals.list_evals(await Runs.connect())
+    if as_json:
+        print_json([listing.model_dump(mode="json") for listing in listings])
+    elif listings:
+        rows = [[e.id, e.status, e.suite, f"{e.done}/{e.total}", duration(e.seconds)] for e in listings]
+        table(["id", "status", "suite", "runs", "time"], rows, text_columns=3)
+    else:
+        say("There are no evals yet. Start one with `sklo eval SUITE`.")
+    return 0
