@@ -161,6 +161,7 @@ class RunConfig(Section):
     mcp_config: str | None = None
     sandbox: Annotated[Literal["auto", "off"], AnyCase] = "auto"
     sandbox_paths: tuple[str, ...] = ()
+    sandbox_hidden: tuple[str, ...] = ()
     read_only: tuple[str, ...] = ()
     contracts: tuple[str, ...] = ()
     checks: tuple[Text, ...] = ()

@@ -88,7 +88,7 @@ def anchored(layer: Layer, base: Path) -> Layer:
         return str(absolute(value, base)) if isinstance(value, str) else value
 
     layer = dict(layer)
-    for key in {"work_dir", "mcp_config", "contracts", "sandbox_paths", "read_only"} & layer.keys():
+    for key in {"work_dir", "mcp_config", "contracts", "sandbox_paths", "sandbox_hidden", "read_only"} & layer.keys():
         layer[key] = anchor(layer[key])
     for key in ("roles", "profiles"):
         if isinstance(layer.get(key), dict):
