@@ -9,7 +9,8 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 from temporalio.service import RPCError, RPCStatusCode
 
-from sklo import launch, settings, temporal
+from sklo import launch, temporal
+from sklo.cli.experiments import given_settings
 from sklo.cli.flags import ModelFlags
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Tone, duration, figure, print_json, say, table, warn
@@ -88,12 +89,10 @@ async def evaluate(
     if list_all:
         return await _list(as_json)
     if suite is not None:
-        flags = model_flags or ModelFlags()
-        shared = settings.anchored(settings.merge(flags.layer(), settings.assignments(flags.set or ())), Path.cwd())
         evaluation = await evals.start(
             suites.root_of(suite),
             suites.load(suite, task or (), tag or ()),
-            suites.configs(config or (), shared, vary or ()),
+            suites.configs(config or (), given_settings(model_flags), vary or ()),
             notices,
             eval_id=eval_id,
             seeds=seeds,

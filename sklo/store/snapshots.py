@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from sklo.errors import SkloError
 from sklo.record import Record, Ref
 from sklo.store.objects import Store
 
@@ -65,15 +66,23 @@ def take(
     return Snapshot(entries=dict(sorted(entries.items())), left_out=dict(sorted(left_out.items())))
 
 
-def restore(store: Store, snapshot: Snapshot, root: Path) -> None:
-    root.mkdir(parents=True, exist_ok=True)
-    for name, entry in snapshot.entries.items():
-        path = root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if entry.content:
-            path.write_bytes(store.get(entry.content))
-            path.chmod(entry.mode)
-        elif entry.link:
-            path.symlink_to(entry.link)
-        else:
-            path.mkdir(exist_ok=True)
+def restore(store: Store, snapshot: Snapshot, root: Path, original: Path) -> None:
+    """Fills the empty folder `root`. A link that led into the `original` folder leads into this one."""
+    try:
+        for name, entry in snapshot.entries.items():
+            path = root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if entry.content:
+                path.write_bytes(store.get(entry.content))
+                path.chmod(entry.mode)
+                os.utime(path, ns=(entry.signature[1], entry.signature[1]))  # Build tools go by this.
+            elif entry.link:
+                target = Path(entry.link)
+                path.symlink_to(root / target.relative_to(original) if target.is_relative_to(original) else entry.link)
+            else:
+                path.mkdir(exist_ok=True)
+        for name, entry in reversed(snapshot.entries.items()):
+            if not entry.content and not entry.link:
+                (root / name).chmod(entry.mode)
+    except OSError as error:
+        raise SkloError(f"Can't restore {error.filename or root}: {error.strerror}. Choose another folder.") from None
