@@ -162,6 +162,9 @@ class Driver:
         bodies = Bodies(self.runs.store)
         return [bodies.expand(event) for event in (await self.trace()).events if kind in (None, event.type)]
 
+    async def until_event(self, kind):
+        return await until(lambda: self.events(kind))
+
     async def signal(self, name, *payloads):
         await self.runs.client.get_workflow_handle(self.id).signal(name, args=payloads)
 
