@@ -21,8 +21,9 @@ def whole_text(body: Body, store: Store) -> str:
 
 
 class Bodies:
-    def __init__(self, store: Store) -> None:
-        self.store, self.requests = store, Requests(store)
+    def __init__(self, store: Store, *, with_requests: bool = True) -> None:
+        """Each request repeats the ones before it. Without them, all of a run's bodies take linear space."""
+        self.store, self.requests, self._with_requests = store, Requests(store), with_requests
 
     def expand(self, event: ev.Event) -> JsonObject:
         """An event that can't be had whole keeps its excerpts, and says why in `unavailable`."""
@@ -43,7 +44,7 @@ class Bodies:
             text = self.store.text(body)
             fields[name] = json.loads(text) if name in _PARSED else text
         match event:
-            case ev.ProviderRequest():
+            case ev.ProviderRequest() if self._with_requests:
                 fields["body"] = None
                 fields["body"] = event.request and self.requests.read(event.request)
             case ev.ProviderResponse():

@@ -88,7 +88,15 @@ def breakdown(events: Sequence[ev.Event], by: Literal["turn", "round"]) -> dict[
     """The counters of each turn ("3"), or of each round ("3.0 worker")."""
     parts: dict[str, list[ev.Event]] = {}
     for event in events:
-        if event.turn is not None and (by == "turn" or event.round is not None):
-            name = str(event.turn) if by == "turn" else f"{event.turn}.{event.round} {event.role}"
-            parts.setdefault(name, []).append(event)
+        if by == "turn" and event.turn is not None:
+            parts.setdefault(str(event.turn), []).append(event)
+        elif by == "round" and _is_of_a_round(event):
+            parts.setdefault(f"{event.turn}.{event.round} {event.role}", []).append(event)
     return {name: count(own) for name, own in parts.items()}
+
+
+def _is_of_a_round(event: ev.Event) -> bool:
+    """The runtime's own calls carry the number of the nearest round, and are no part of it."""
+    if isinstance(event, ev.ToolReturned):
+        return event.by == "model"
+    return event.type in ("provider.response", "model.tool_call")

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from sklo import events as ev
 from sklo.record import Body, Failure, JsonObject, Record, RoleName
+from sklo.state import Spent
 from sklo.store import Store
 from sklo.trace.bodies import whole_text
 from sklo.trace.metrics import Metrics, measure
@@ -30,6 +31,11 @@ class ArtifactStatus(Record):
 class StepStatus(Record):
     text: str
     done: bool
+
+
+class Allowance(Record):
+    used: int
+    limit: int
 
 
 class Report(BaseModel):
@@ -58,6 +64,8 @@ class Report(BaseModel):
     started: str
     finished: str | None = None
     seconds: float = 0
+    budget_used: dict[str, Allowance] = Field(default_factory=dict)
+    """Turns and repairs, since the start or the last retry."""
     metrics: Metrics
 
     @property
@@ -76,6 +84,7 @@ def report(trace: Trace, store: Store, live: Live | None = None) -> Report:
         warnings=created.warnings,
         forked_from=created.forked_from,
         started=created.time or "",
+        budget_used=_budget_used(trace),
         metrics=measure(trace.events, lambda role: roles[cast(RoleName, role)].model if roles else None),
     )
     for event in trace.events:
@@ -87,6 +96,22 @@ def report(trace: Trace, store: Store, live: Live | None = None) -> Report:
     end = datetime.fromisoformat(folded.finished) if folded.finished else datetime.now(UTC)
     folded.seconds = round((end - datetime.fromisoformat(folded.started)).total_seconds(), 3)
     return folded
+
+
+def _budget_used(trace: Trace) -> dict[str, Allowance]:
+    if not trace.prepared:
+        return {}
+    inherited = trace.origin.state.spent if trace.origin else Spent()
+    turns, repairs = inherited.turns, inherited.repairs
+    for event in trace.events:
+        if event.type == "run.retried":
+            turns = repairs = 0
+        turns, repairs = turns + (event.type == "turn.started"), repairs + (event.type == "repair.requested")
+    budget = trace.prepared.config.budget
+    return {
+        "turns": Allowance(used=turns, limit=budget.turns),
+        "repairs": Allowance(used=repairs, limit=budget.repairs),
+    }
 
 
 def _apply(folded: Report, event: ev.Event, store: Store) -> None:

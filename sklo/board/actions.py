@@ -1,0 +1,136 @@
+"""What a person can do on the Board. Each action is a form, checked, and the one thing that it does."""
+
+import asyncio
+from abc import abstractmethod
+from pathlib import Path
+
+from sklo import launch, settings
+from sklo.board.library import Library
+from sklo.board.view import Json
+from sklo.config import RunConfig, Section
+from sklo.errors import SkloError
+from sklo.runs import Runs, checked_id
+from sklo.services import models
+from sklo.services.notices import Notices
+from sklo.trace.projection import Trace
+
+
+class Action(Section):
+    @abstractmethod
+    async def perform(self, library: Library) -> Json: ...
+
+
+class Steering(Action):
+    run: str
+
+    async def perform(self, library: Library) -> Json:
+        async with library.view(self.run) as view:
+            await self.steer(await library.runs(), view.trace)
+            return {"id": view.trace.id}
+
+    @abstractmethod
+    async def steer(self, runs: Runs, trace: Trace) -> None: ...
+
+
+class Signal(Steering):
+    name: str
+    granted: bool
+    message: str = ""
+
+    async def steer(self, runs: Runs, trace: Trace) -> None:
+        await runs.decide_signal(trace, self.name, granted=self.granted, message=self.message)
+
+
+class Approval(Steering):
+    call_id: str
+    granted: bool
+    message: str = ""
+
+    async def steer(self, runs: Runs, trace: Trace) -> None:
+        await runs.decide_call(trace, self.call_id, approved=self.granted, message=self.message)
+
+
+class Say(Steering):
+    message: str
+
+    async def steer(self, runs: Runs, trace: Trace) -> None:
+        await runs.say(trace, self.message)
+
+
+class Cancel(Steering):
+    async def steer(self, runs: Runs, trace: Trace) -> None:
+        await runs.cancel(trace)
+
+
+class Launching(Action):
+    """Getting services and models ready blocks for long, so it has a thread and a loop of its own."""
+
+    async def perform(self, library: Library) -> Json:
+        return await asyncio.to_thread(asyncio.run, self.launch())
+
+    @abstractmethod
+    async def launch(self) -> Json: ...
+
+
+class Retry(Launching):
+    run: str
+
+    async def launch(self) -> Json:
+        runs = await Runs.connect()
+        reader = await runs.open(self.run)
+        config = reader.trace.prepared.config if reader.trace.prepared else None
+        if config:
+            models.revive(config, Notices())
+        await launch.connect_with_worker(config, Notices())
+        await runs.retry(reader)
+        return {"id": reader.trace.id}
+
+
+class Start(Launching):
+    goal: str = ""
+    work_dir: str = ""
+    run_file: str = ""
+    model: str = ""
+    inputs: tuple[str, ...] = ()
+    artifacts: tuple[str, ...] = ()
+    sets: tuple[str, ...] = ()
+    id: str = ""
+
+    async def launch(self) -> Json:
+        config, run_id = self._config(), checked_id(self.id) if self.id else None
+        launch.check(config)
+        ready = await launch.get_ready(config, Notices())
+        return {"id": await ready.runs.start(ready.config, run_id), "warnings": ready.warnings}
+
+    def _config(self) -> RunConfig:
+        """The Board has no current folder that a person knows of, so other paths start at the one that they name."""
+        if not self.work_dir and not self.run_file:
+            raise SkloError("Name the folder to work in, or a run file.")
+        if not self.goal.strip() and not self.run_file:
+            raise SkloError("Give the run a goal, or name a run file.")
+        file = full_path(self.run_file, "run file") if self.run_file else None
+        from_file = settings.run_file(file) if file else {}
+        folder = full_path(self.work_dir, "folder") if self.work_dir else None
+        beside = file if not file or file.is_dir() else file.parent
+        base = folder or Path(str(from_file.get("work_dir", beside)))
+        named = (artifact.rpartition(":") for artifact in self.artifacts)
+        fields = {
+            "goal": self.goal.strip(),
+            "work_dir": str(base),
+            "inputs": list(self.inputs),
+            "artifacts": [{"path": path, "contract": last} if colon else last for path, colon, last in named],
+            "roles": {"worker": {"model": self.model}} if self.model else {},
+        }
+        layer = settings.merge({key: value for key, value in fields.items() if value}, settings.assignments(self.sets))
+        return settings.resolve(from_file, settings.anchored(layer, base))
+
+
+def full_path(text: str, what: str) -> Path:
+    if not (text := text.strip().strip("\"'")).startswith(("/", "~")):
+        raise SkloError(f"Give the {what} as a full path, such as ~/work/task, not {text[:200]!r}.")
+    return settings.absolute(text, Path("/"))
+
+
+ACTIONS: dict[str, type[Action]] = {
+    action.__name__.lower(): action for action in (Signal, Approval, Say, Cancel, Retry, Start)
+}

@@ -1,0 +1,110 @@
+"""The Board's routes. A run is named in the query, since its id may hold any character."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable, Collection
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+from temporalio.service import RPCError
+
+from sklo import __version__, jsontext, settings, temporal
+from sklo.board.actions import ACTIONS
+from sklo.board.export import STATIC, export_page
+from sklo.board.guard import Guard
+from sklo.board.library import Library
+from sklo.board.tabs import TABS
+from sklo.board.template import rendered_prompt
+from sklo.board.view import Json, NotFound, RunView
+from sklo.credentials import Credentials
+from sklo.errors import SkloError
+from sklo.runs import NoSuchRun
+from sklo.trace.report import Status
+
+Handler = Callable[[Request], Awaitable[Json]]
+_ORDER: dict[Status, int] = {"waiting": 0, "running": 1}
+
+
+def board(token: str, hosts: Collection[str] = ()) -> ASGIApp:
+    api = _Api(Library())
+    reads: dict[str, Handler] = {
+        "health": api.health,
+        "runs": api.runs,
+        "run": api.reading(RunView.changes, "cursor"),
+        "run/node": api.reading(RunView.detail, "key"),
+        "run/request": api.reading(RunView.request, "ref"),
+        "run/search": api.reading(RunView.search, "query"),
+        "run/export": api.reading(lambda view: {"page": export_page(view)}),
+        **{f"run/{name}": api.reading(tab) for name, tab in TABS.items()},
+    }
+    routes = [
+        Route("/", lambda _: FileResponse(STATIC / "index.html")),
+        Mount("/static", StaticFiles(directory=STATIC)),
+        *(Route(f"/api/{path}", _answering(handler)) for path, handler in reads.items()),
+        Route("/api/run/template", _answering(api.template), methods=["POST"]),
+        Route("/api/actions/{action}", _answering(api.act), methods=["POST"]),
+    ]
+    return Guard(Starlette(routes=routes), token, hosts)
+
+
+def _answering(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        try:
+            status, answer = 200, await handler(request)
+        except (SkloError, OSError) as error:
+            status, answer = 404 if isinstance(error, NoSuchRun | NotFound) else 400, {"error": str(error)}
+        except RPCError as error:
+            problem = f"Temporal at {temporal.address()} isn't answering as it should: {error.message}."
+            status, answer = 503, {"error": f"{problem} `sklo doctor` checks the connection."}
+        return Response(json.dumps(answer, separators=(",", ":")), status, media_type="application/json")
+
+    return endpoint
+
+
+class _Api:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+
+    async def health(self, _: Request) -> Json:
+        runs = await self._library.runs()
+        return {
+            "version": __version__,
+            "workers": len(await runs.workers()),
+            "task_queue": temporal.task_queue(),
+            "namespace": runs.client.namespace,
+            "temporal_web": temporal.web_url(),
+        }
+
+    async def runs(self, _: Request) -> Json:
+        """Those that need a person, then those at work, then the rest; each the newest first."""
+        listings = sorted(await (await self._library.runs()).list(), key=lambda run: _ORDER.get(run.status, 2))
+        return {"runs": [listing.model_dump(mode="json") for listing in listings]}
+
+    def reading(self, read: Callable[..., Json], *names: str) -> Handler:
+        async def handler(request: Request) -> Json:
+            query = request.query_params
+            async with self._library.view(query.get("id", "")) as view:
+                return await asyncio.to_thread(read, view, *(query.get(name, "") for name in names))
+
+        return handler
+
+    async def template(self, request: Request) -> Json:
+        ref = request.query_params.get("ref", "")
+        async with self._library.view(request.query_params.get("id", "")) as view:
+            sent, body, prepared = view.sent(ref), view.request(ref)["body"], view.trace.prepared
+        assert prepared and sent.role, "a run that has sent a request has been prepared"
+        prompt = await rendered_prompt(prepared.config.roles[sent.role], sent.url or "", body)
+        return {"prompt": Credentials.of(prepared.config).mask(prompt)}
+
+    async def act(self, request: Request) -> Json:
+        if not (action := ACTIONS.get(request.path_params["action"])):
+            raise NotFound(f"There is no such action. The actions are: {', '.join(ACTIONS)}.")
+        try:
+            form = jsontext.parse((await request.body()).decode())
+        except ValueError as error:
+            raise SkloError(f"The request is not valid JSON: {error}.") from None
+        return await settings.checked(action, form, "The request").perform(self._library)

@@ -1,0 +1,69 @@
+// Each artifact as the checks saw it, version by version.
+
+import { code, diff, jsonText } from "./code.js";
+import { check, issue } from "./completion.js";
+import { h } from "./dom.js";
+import { bytes } from "./format.js";
+import { nodeLink, nodeList, nodeName } from "./nodes.js";
+import { artifactRow } from "./overview.js";
+import { empty, facts, notice, quiet, section, switcher, unfolded } from "./widgets.js";
+
+const TAGS = /^(h[1-6]|p|ul|ol|li|blockquote|pre|code|em|strong|s|hr|br|table|thead|tbody|tr|th|td)$/;
+
+export function artifactsTab(run, { versions, writes }, chosen) {
+  const { artifacts } = run.report;
+  const others = Object.keys(writes).filter((path) => !artifacts.some((one) => one.path === path));
+  const all = [...artifacts, ...others.map((path) => ({ path, violations: [] }))];
+  if (!all.length) return empty("No artifacts", "This run has declared no file and written none. `--artifact` declares one.");
+  const { path } = all.find((one) => one.path === chosen) ?? all[0];
+  const own = (byPath) => (Object.hasOwn(byPath, path) ? byPath[path] : []);
+  const calls = own(writes).map((key) => run.nodes.get(key)).filter(Boolean);
+  return h(
+    ".artifacts",
+    h("nav.list", all.map((one) => artifactRow(run, one, one.path === path))),
+    h(
+      "",
+      h("h2.mono", path),
+      own(versions).length ? history(run, path, own(versions)) : quiet("No check has read it, so only the calls that wrote it are on record."),
+      calls.length > 0 && section("Written by", nodeList(run, calls, { name: nodeName })),
+    ),
+  );
+}
+
+/** Tabs whose choice outlasts a redraw. */
+function choice(name, views, fallback) {
+  return switcher(views, unfolded.get(name) ?? fallback, (chosen) => unfolded.set(name, chosen));
+}
+
+function history(run, path, versions) {
+  const name = ({ turns, violations, issues }) => `${violations.length + issues.length ? "✕" : "✓"} Turn ${turns.join(", ")}`;
+  const views = Object.fromEntries(versions.map((one) => [name(one), () => version(run, path, one)]));
+  return choice("version", views, name(versions.at(-1)));
+}
+
+function version(run, path, { key, sha256, size, text, rendered, violations, issues, diff: change, unavailable }) {
+  const source = () => (/\.json$/i.test(path) ? jsonText : code)(text, { whole: true });
+  const views = {
+    Rendered: rendered && (() => h(".document", rendered.map(element))),
+    Source: source,
+    "Changes from the version before": change !== undefined && (() => changes(change)),
+  };
+  const failed = Map.groupBy(violations, (one) => one.assertion);
+  return [
+    facts({ "Judged in": nodeLink(run, key), Size: sha256 && bytes(size), "SHA-256": sha256 && h("span.mono", sha256) }),
+    failed.size + issues.length > 0 && h(".card", [...failed].map(([name, found]) => check(name, found)), issues.map(issue)),
+    unavailable && notice("bad", unavailable),
+    text != null ? choice("view", views) : sha256 && !unavailable && quiet("It is binary, or too large to keep."),
+  ];
+}
+
+export function changes(text) {
+  if (text === null) return quiet("The texts are too long to compare here.");
+  return text ? diff(text) : quiet("The lines are the same.");
+}
+
+function element(node) {
+  if (typeof node === "string") return node;
+  const [tag, ...children] = node;
+  return h(TAGS.test(tag) ? tag : "span", children.map(element));
+}

@@ -1,0 +1,77 @@
+// A completion: the claim beside what the checks found, and the repair that followed.
+
+import { code } from "./code.js";
+import { h } from "./dom.js";
+import { bytes, count } from "./format.js";
+import { icon } from "./icons.js";
+import { heading, nodeList, nodeName } from "./nodes.js";
+import { href } from "./routes.js";
+import { notice, quiet, section, tag } from "./widgets.js";
+
+export function completionDetail(run, node) {
+  const [claim] = node.all("turn.finished");
+  const [refused] = node.all("claim.refused");
+  const [repair] = node.all("repair.requested");
+  const [finished] = node.all("step.finished");
+  const checks = node.all("assertions.checked");
+  const below = run.children(node.key);
+  const isFalse = refused?.action === "complete" && refused.by === "model";
+  const endsOnlyAStep = finished && claim?.action === "complete" && finished.step < run.report.steps.length;
+  return [
+    heading(node, nodeName(node), refused && tag(isFalse ? "false claim" : "refused", "bad"), finished && tag("accepted", "good")),
+    endsOnlyAStep && notice("note", `Steps were still open, so this ended step ${finished.step} and not the run.`),
+    h(
+      ".beside",
+      section(node.by === "runtime" ? "The runtime's claim" : "The model's claim", claimed(claim)),
+      h(
+        "",
+        section("Assertions", checks.length ? checks.map((one) => assertions(run, one)) : nothingChecked(node)),
+        node.all("validator.verdict").map(verdict),
+      ),
+    ),
+    below.length > 0 && section("While it was judged", nodeList(run, below)),
+    repair && section("The repair: what the worker was told", code(repair.message)),
+    node.sequel && section("The turn that answered", nodeList(run, [run.nodes.get(node.sequel)].filter(Boolean))),
+    refused && !repair && notice("bad", "No repair followed: the run ended here."),
+  ];
+}
+
+function claimed(claim) {
+  if (!claim) return quiet("It was made before this run's first event.");
+  const files = claim.artifacts.map((path) => h(".mono", icon("file"), path));
+  return h(".card.claim", h("b.mono", claim.action), h("blockquote", claim.summary), files);
+}
+
+function nothingChecked(node) {
+  return quiet(node.tone ? "Nothing was checked: the step has no artifacts of its own." : "Not checked yet.");
+}
+
+function assertions(run, { artifacts, violations }) {
+  const paths = new Set([...artifacts.map((one) => one.path), ...violations.map((one) => one.artifact)]);
+  if (!paths.size) return quiet("The run has no artifact to check.");
+  return [...paths].map((path) => {
+    const artifact = artifacts.find((one) => one.path === path);
+    const own = violations.filter((one) => one.artifact === path);
+    const names = new Set([...(artifact?.asserted ?? []), ...own.map((one) => one.assertion)]);
+    const title = artifact ? h("a.mono", { href: href("runs", run.id, "artifacts", path) }, path) : h("b.mono", path || "The run");
+    const size = artifact?.sha256 && h("span.faint", { title: `sha256 ${artifact.sha256}` }, bytes(artifact.size));
+    const rows = [...names].map((name) => check(name, own.filter((one) => one.assertion === name)));
+    return h(".card", h(".lead", title, size), rows);
+  });
+}
+
+export function check(name, violations) {
+  const tone = violations.length ? "bad" : "good";
+  const problem = ({ pointer, message }) => h("p", pointer && [h("code", pointer), " "], message);
+  return h(`.check.${tone}`, icon(tone), h("", h("span.mono", name), violations.map(problem)));
+}
+
+export function issue({ artifact, problem, fix }) {
+  return h(".check.bad", icon("bad"), h("", h("span.mono", artifact || "the run"), h("p", problem), fix && h("p.quiet", `Fix: ${fix}`)));
+}
+
+function verdict({ verdict: given, issues, advisory, parts }) {
+  const remarks = [advisory && "advisory, so it blocks nothing", parts > 1 && `judged in ${count(parts, "part")}`];
+  const lead = h(".lead", tag(given, given === "pass" ? "good" : "bad"), h("span.faint", remarks.filter(Boolean).join("; ")));
+  return section("The validator's verdict", h(".card", lead, issues.map(issue)));
+}

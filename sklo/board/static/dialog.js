@@ -1,0 +1,41 @@
+import { fill, h } from "./dom.js";
+import { notice } from "./widgets.js";
+
+export function showDialog(title, ...content) {
+  const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, h("h2", title), content);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}
+
+/** A form that closes once `submit` succeeds. If that fails it says why, and keeps what was typed. */
+export function askFor(title, { fields = [], action, tone = "primary", dismiss = "Close", submit }) {
+  const problem = h("");
+  const button = h(`button.button.${tone}`, action);
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    button.disabled = true;
+    fill(problem);
+    try {
+      await submit(Object.fromEntries(new FormData(event.target)));
+      dialog.close();
+    } catch (error) {
+      fill(problem, notice("bad", error.message));
+    }
+    button.disabled = false;
+  }
+
+  const close = h("button.button", { type: "button", onclick: () => dialog.close() }, dismiss);
+  const dialog = showDialog(title, h("form", { onsubmit }, fields, problem, h(".buttons", close, button)));
+}
+
+export function field(label, name, { hint, rows, value, ...attributes } = {}) {
+  const input = h(rows ? "textarea" : "input", { name, rows, spellcheck: "false", ...attributes });
+  input.value = value ?? "";
+  return h("label.field", h("span", label, hint && h("small", hint)), input);
+}
+
+export function lines(text) {
+  return text.split("\n").map((line) => line.trim()).filter(Boolean);
+}

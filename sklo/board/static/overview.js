@@ -1,0 +1,46 @@
+// What the trace shows before anything is selected: the run at a glance, with ways into it.
+
+import { h } from "./dom.js";
+import { bytes, count, number } from "./format.js";
+import { icon } from "./icons.js";
+import { liveReply } from "./live.js";
+import { nodeList, nodeName } from "./nodes.js";
+import { href } from "./routes.js";
+import { startWarnings } from "./start.js";
+import { notice, quiet, section } from "./widgets.js";
+
+const MOST_FAULTS = 50;
+
+export function overview(run) {
+  const { status, config, summary, steps, artifacts, warnings, forked_from: origin } = run.report;
+  const faults = [...run.nodes.values()].filter((node) => node.fault);
+  const missing = origin?.missing.length > 0 && `The fork lacks these files of its origin: ${origin.missing.join(", ")}`;
+  const lastTurn = [...run.nodes.values()].findLast((node) => node.kind === "turn" && node.by);
+  return [
+    [...warnings, ...(startWarnings.get(run.id) ?? []), missing].filter(Boolean).map((text) => notice("warn", text)),
+    section("Goal", h("p.text", String(config.goal ?? "")), h("p.mono.faint", String(config.work_dir ?? ""))),
+    status === "running" && section("Now", liveReply()),
+    summary && section(lastTurn?.by === "runtime" ? "The runtime's last summary" : "The worker's last words", h("p.text", summary)),
+    artifacts.length > 0 && section("Artifacts", h(".list", artifacts.map((one) => artifactRow(run, one)))),
+    faults.length > 0 &&
+      section(
+        `Faults · ${number(faults.length)}`,
+        nodeList(run, faults.slice(0, MOST_FAULTS), { name: nodeName, note: (node) => node.fault }),
+        faults.length > MOST_FAULTS && quiet("The key f goes through all of them."),
+      ),
+    steps.length > 0 && section("Plan", h(".list", steps.map((step, at) => stepRow(run, step, at + 1)))),
+  ];
+}
+
+export function artifactRow(run, { path, checked, violations, size }, isChosen = false) {
+  const tone = violations.length ? "bad" : checked ? "good" : "";
+  const state = violations.length ? count(violations.length, "violation") : checked ? bytes(size) : "not checked yet";
+  const link = { href: href("runs", run.id, "artifacts", path), "aria-current": isChosen && "page", title: path };
+  return h("a", link, h(`span.glyph.${tone}`, icon(tone || "file")), h("b.mono", path), h("span.note", state));
+}
+
+function stepRow(run, { text, done }, place) {
+  const link = run.nodes.has(`step-${place}`) ? run.href(`step-${place}`) : null;
+  const glyph = h(`span.glyph.${done ? "good" : ""}`, icon(done ? "good" : "step"));
+  return h("a", { href: link, title: text }, glyph, h("b", `Step ${place}`), h("span.note", text));
+}

@@ -1,0 +1,39 @@
+import { askFor, field, lines } from "./dialog.js";
+import { h } from "./dom.js";
+import { href } from "./routes.js";
+import { recall, remember, source } from "./source.js";
+
+export function settingsField(placeholder) {
+  return field("Settings", "sets", { rows: 2, hint: "KEY=VALUE, one a line, as for --set", placeholder });
+}
+
+export function startRun() {
+  const fields = [
+    field("Goal", "goal", { rows: 3, placeholder: "Read the logs, and write what went wrong to report.md." }),
+    h(
+      ".pair",
+      field("Folder", "work_dir", { hint: "a full path", placeholder: "~/work/task", value: recall("work_dir") }),
+      field("Model", "model", { hint: "optional", placeholder: "The configured one" }),
+      field("Inputs", "inputs", { rows: 2, hint: "one a line", placeholder: "logs/*.log" }),
+      field("Artifacts", "artifacts", { rows: 2, hint: "PATH or PATH:CONTRACT", placeholder: "report.md" }),
+    ),
+    field("Run file", "run_file", { hint: "optional; the other fields outrank it", placeholder: "~/work/run.toml" }),
+    settingsField("approval=changes"),
+  ];
+
+  async function submit({ inputs, artifacts, sets, ...texts }) {
+    const form = { ...texts, inputs: lines(inputs), artifacts: lines(artifacts), sets: lines(sets) };
+    remember("work_dir", texts.run_file ? "" : texts.work_dir);
+    openStarted(await source.act("start", form));
+  }
+
+  askFor("New run", { fields, action: "Start", submit });
+}
+
+/** What the server warned of as it started each run, for the run's page to show. */
+export const startWarnings = new Map();
+
+export function openStarted({ id, warnings }) {
+  startWarnings.set(id, warnings);
+  location.assign(href("runs", id));
+}
