@@ -14,7 +14,7 @@ from sklo.errors import SkloError
 from sklo.runs import Runs, checked_id
 from sklo.services.notices import Notices
 from sklo.settings import Layer
-from sklo.state import RunState
+from sklo.state import Conversation, RunState
 from sklo.store import snapshots
 from sklo.store.snapshots import Snapshot
 from sklo.text import count
@@ -148,7 +148,9 @@ def inherited_state(state: RunState, old: RunConfig, new: RunConfig, missing: tu
     before, after = old.roles.worker, new.roles.worker
     same_worker = (before.endpoint, before.model, old.guidance) == (after.endpoint, after.model, new.guidance)
     fresh: Layer = {"signals": {}, "inbox": inbox, "context_sizes": {}, "toolless": [], "started": None, "tokens": None}
-    return state.model_copy(update=fresh | {"guided": state.guided and same_worker})
+    if state.guided:  # A guided worker has had no conversation, only a briefing that is now out of date.
+        fresh |= {"guided": same_worker, "worker": Conversation(role="worker")}
+    return state.model_copy(update=fresh)
 
 
 def _missing(snapshot: Snapshot) -> tuple[str, ...]:
