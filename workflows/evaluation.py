@@ -21,15 +21,12 @@ from sklo.experiments.trials import (
 from sklo.temporal import RUN_WORKFLOW, TASK_TIMEOUT
 from workflows.runtime import perform
 
-TRIALS_AN_EXECUTION = 50
-"""Keeps each history short enough to be read again whenever it grows."""
-
 
 @workflow.defn(name=EVAL_WORKFLOW, sandboxed=False)
 class Evaluate:
     @workflow.run
     async def run(self, sweep: Sweep) -> None:
-        end = min(sweep.first + max(TRIALS_AN_EXECUTION, sweep.parallel), sweep.trials)
+        end = min(sweep.first + sweep.batch, sweep.trials)
         waiting, done = iter(range(sweep.first, end)), sweep.first
 
         async def lane() -> None:

@@ -29,6 +29,8 @@ from sklo.services.notices import Notices
 from sklo.settings import Layer
 from sklo.text import suggestion, well_formed
 
+TRIALS_AN_EXECUTION = 50
+"""Keeps each history short enough to be read again whenever it grows."""
 _STATUSES: dict[int, EvalStatus] = {
     Execution.WORKFLOW_EXECUTION_STATUS_COMPLETED: "completed",
     Execution.WORKFLOW_EXECUTION_STATUS_FAILED: "failed",
@@ -71,7 +73,7 @@ async def start(
     try:
         await runs.client.start_workflow(
             EVAL_WORKFLOW,
-            Sweep(trials=total, parallel=parallel, time_limit=time_limit),
+            Sweep(trials=total, batch=max(TRIALS_AN_EXECUTION, parallel), parallel=parallel, time_limit=time_limit),
             id=eval_id,
             task_queue=temporal.task_queue(),
             id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,

@@ -16,6 +16,8 @@ class Sweep(Record):
     """The workflow's input. The plan itself, with the oracles, is in the eval's folder."""
 
     trials: int
+    batch: int
+    """How many trials one execution holds before it continues as new."""
     parallel: int = 1
     time_limit: float | None = None
     first: int = 0

@@ -13,7 +13,6 @@ from sklo.settings import merge
 from sklo.testing import ScriptedModel, call, fail_verdict, pass_verdict, turn, write
 from tests.harness import DONE, until
 from tests.suites import write_task, write_toml
-from workflows.evaluation import TRIALS_AN_EXECUTION
 
 RIGHT, WRONG = (write("answer.json", json.dumps({"host": host})) for host in ("Zeus7", "hera2"))
 
@@ -165,11 +164,12 @@ async def test_an_eval_outlives_its_server_and_worker_and_ignores_edits_to_the_s
     assert sum("the task a." in request.prompt for request in fragile.asked()) == 2
 
 
-async def test_a_long_eval_continues_as_new_and_loses_no_trial(sklo):
+async def test_a_long_eval_continues_as_new_and_loses_no_trial(sklo, monkeypatch):
     write_task(sklo.root / "suite", "quick")
-    seeds = TRIALS_AN_EXECUTION + 1
+    monkeypatch.setattr(evals, "TRIALS_AN_EXECUTION", 2)
+    seeds = 5
 
-    evaluation = await start(sklo, {"only": settings_for(sklo, [turn("fail")])}, seeds=seeds, parallel=4)
+    evaluation = await start(sklo, {"only": settings_for(sklo, [turn("fail")])}, seeds=seeds, parallel=2)
     report = await finished(evaluation)
 
     assert (report.status, report.done, report.scores[0].failed.count) == ("completed", seeds, seeds)
