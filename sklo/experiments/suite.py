@@ -104,6 +104,9 @@ def _is_named(name: str, pattern: str) -> bool:
 
 def _read(name: str, folder: Path) -> Task:
     path = folder / TASK_FILE
-    written = settings.checked(_TaskFile, settings.read_toml(path, "task"), f"The task {path}")
+    table = settings.read_toml(path, "task")
+    for entry in table["oracle"] if isinstance(table.get("oracle"), list) else ():
+        settings.checked(Expectation, entry, f"An [[oracle]] of {path}")
+    written = settings.checked(_TaskFile, table, f"The task {path}")
     rules = Rules(**{key: getattr(written, key) for key in Rules.model_fields})
     return Task(name, folder, rules, settings.anchored(written.run, folder))

@@ -25,6 +25,7 @@ async def switch_to_fork(sklo, number, *sets, folder="fork", run_id=None):
 
 def second_model(sklo, script):
     sklo.model.scripts["other"] = script
+    sklo.model.pages["/api/tags"]["models"].append({"name": "scripted-other"})
     return "roles.worker.model=scripted-other"
 
 
