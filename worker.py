@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -42,12 +43,14 @@ async def serve(task_queue: str, grace_seconds: float) -> None:
             task_queue=task_queue,
             workflows=WORKFLOWS,
             activities=activities(host),
+            build_id=__version__,
             max_concurrent_activities=1000,
             max_cached_workflows=300,
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=1),
             max_heartbeat_throttle_interval=timedelta(seconds=TICK_SECONDS),
             graceful_shutdown_timeout=timedelta(seconds=grace_seconds),
         ):
+            gc.freeze()  # What the imports made is never garbage, and would be walked at each full collection.
             log.info("worker.started", version=__version__, address=temporal.address(), task_queue=task_queue)
             await stop.wait()
             log.info("worker.draining", seconds=grace_seconds)

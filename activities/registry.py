@@ -48,7 +48,8 @@ def _bind(
         info = activity.info()
         with beating(), structlog.contextvars.bound_contextvars(run=info.workflow_id, activity=operation.name):
             try:
-                return await function(host, request)
+                async with host.store.batch():
+                    return await function(host, request)
             except SkloError as error:
                 code = error.code if isinstance(error, RunError) else "invalid_config"
                 log.warning("activity.failed", code=code, message=str(error))

@@ -7,25 +7,39 @@ from pathlib import Path
 TEMPORARY_PREFIX = ".sklo-tmp-"
 
 
-def write_atomically(path: Path, data: bytes, *, mode: int | None = None, tag: str | None = None) -> None:
-    """Replaces `path` whole and syncs it. A repeat with the same `tag` clears up after a write that crashed."""
+def write_atomically(
+    path: Path, data: bytes, *, mode: int | None = None, tag: str | None = None, synced: bool = True
+) -> None:
+    """Replaces `path` whole. A repeat with the same `tag` clears up after a write that crashed.
+
+    Unless `synced`, the file outlasts its process but not a power cut, until the caller syncs it and its folder.
+    """
     temporary = path.with_name(TEMPORARY_PREFIX + (tag or secrets.token_hex(8)))
     if tag:
         temporary.unlink(missing_ok=True)
     try:
         descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else mode)
-        with os.fdopen(descriptor, "wb") as file:
+        try:
             if mode is not None:
                 os.fchmod(descriptor, mode)
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
+            unwritten = memoryview(data)
+            while unwritten:
+                unwritten = unwritten[os.write(descriptor, unwritten) :]
+            if synced:
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
         temporary.replace(path)
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
-    folder = os.open(path.parent, os.O_RDONLY)
+    if synced:
+        sync(path.parent)
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        os.fsync(descriptor)
     finally:
-        os.close(folder)
+        os.close(descriptor)

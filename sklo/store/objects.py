@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +13,7 @@ from sklo.atomic import write_atomically
 from sklo.errors import RunError
 from sklo.home import home
 from sklo.record import Body, Record, Ref
+from sklo.store import syncing
 
 R = TypeVar("R", bound=Record)
 
@@ -39,7 +40,7 @@ class Store:
     def path(self, ref: Ref) -> Path:
         if not _REF.fullmatch(ref):
             raise RunError("store_unavailable", f"{ref[:80]!r} is not the name of a stored object.")
-        return self.root / "objects" / ref[:2] / ref[2:]
+        return self.root / f"objects/{ref[:2]}/{ref[2:]}"
 
     def put(self, data: bytes) -> Ref:
         """Stores `data`, mending a damaged copy if there is one."""
@@ -48,7 +49,8 @@ class Store:
             if path.exists() and path.read_bytes() == data:
                 os.utime(path)  # Tells a concurrent `sklo delete` that the object is in use.
             else:
-                self.write(path, data)
+                self._write(path, data, synced=False)
+            syncing.make_durable(path)
         return ref
 
     def get(self, ref: Ref) -> bytes:
@@ -83,13 +85,30 @@ class Store:
         return self.get(body.sha256).decode() if body.sha256 else body.text
 
     def write(self, path: Path, data: bytes) -> None:
-        """Writes a file inside the store, making the store if it is new."""
-        if not path.parent.is_dir():
+        """Writes a file of the store that is not an object. It is on disk at once, after all that it may refer to."""
+        with self.writing():
+            syncing.catch_up()
+            self._write(path, data, synced=True)
+
+    @asynccontextmanager
+    async def batch(self) -> AsyncIterator[None]:
+        """Objects put inside the block can be read at once, and are on disk when it ends."""
+        async with AsyncExitStack() as ending:
+            await ending.enter_async_context(syncing.together())
+            yield
+            with self.writing():
+                await ending.aclose()
+
+    def _write(self, path: Path, data: bytes, *, synced: bool) -> None:
+        try:
+            write_atomically(path, data, synced=synced)
+        except FileNotFoundError:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._marker.exists():
                 write_atomically(self._marker, f"{FORMAT}\n".encode())
             path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, data)
+            syncing.make_durable(path.parent.parent)
+            write_atomically(path, data, synced=synced)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

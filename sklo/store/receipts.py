@@ -25,8 +25,7 @@ class Receipts:
         return Receipt.model_validate_json(path.read_bytes()) if path.exists() else None
 
     def write(self, call_id: str, receipt: Receipt) -> None:
-        with self._store.writing():
-            self._store.write(self._path(call_id), receipt.encode())
+        self._store.write(self._path(call_id), receipt.encode())
 
     def clear(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)

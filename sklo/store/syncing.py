@@ -1,0 +1,42 @@
+"""Syncs new objects side by side and in the background, since a disk takes as long for many as for one."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from sklo.atomic import sync
+
+_threads = ThreadPoolExecutor(16, thread_name_prefix="sync")
+_begun: ContextVar[list[Future[None]]] = ContextVar("syncs")
+
+
+def make_durable(path: Path) -> None:
+    """Syncs a file and its name: now, or inside `together` by the end of that block."""
+    syncs = [_threads.submit(sync, target) for target in (path, path.parent)]
+    if (begun := _begun.get(None)) is not None:
+        begun += syncs
+    else:
+        for future in syncs:
+            future.result()
+
+
+def catch_up() -> None:
+    """Blocks until all that the current block has stored is on disk."""
+    for future in _begun.get(()):
+        future.result()
+
+
+@asynccontextmanager
+async def together() -> AsyncIterator[None]:
+    token = _begun.set([])
+    try:
+        yield
+        if all(future.done() for future in _begun.get()):
+            catch_up()
+        else:
+            await asyncio.to_thread(catch_up)
+    finally:
+        _begun.reset(token)
