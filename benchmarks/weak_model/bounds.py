@@ -1,0 +1,11 @@
+"""What both baselines are held to. Without bounds, a weak model's loop can go on for hours."""
+
+TURNS = 3
+ROUNDS_PER_TURN = 3
+REQUESTS = TURNS * (ROUNDS_PER_TURN + 1)
+"""Sklo's worker gets one more request in each turn, to wrap up."""
+PREDICTION_LIMIT = 300
+TEMPERATURE = 0
+CONTEXT = 8192
+SECONDS = 240
+"""For every run of the sweep."""

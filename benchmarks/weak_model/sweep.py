@@ -1,0 +1,131 @@
+"""How often a 1.7B model gets the example suite right, with Sklo and without: python benchmarks/weak_model/sweep.py
+
+Each arm's trials are kept in results/, and the table is made from whatever is there.
+"""
+
+import argparse
+import asyncio
+import json
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import bounds
+import httpx
+
+from sklo import settings
+from sklo.cli.notices import TerminalNotices
+from sklo.experiments import evals, suite
+from sklo.experiments.scores import TrialStatus, score
+from sklo.experiments.statistics import Mean, Rate
+from sklo.services import models
+
+HERE = Path(__file__).parent.resolve()
+ROOT = HERE.parents[1]
+SUITE = ROOT / "examples/suite"
+MODEL = "hf:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+WITH_TOOLS = "smollm2-tools"
+ARMS = {
+    "pydantic-ai": "Pydantic AI, tool template",
+    "guidance-off": "Sklo, guidance off, tool template",
+    "defaults-tools": "Sklo, defaults, tool template",
+    "defaults": "Sklo, defaults, plain import",
+}
+PARTS = ("held-out", "tuning")
+GUIDANCE_OFF = {
+    "guidance": "off",
+    "budget": {"turns": bounds.TURNS, "rounds_per_turn": bounds.ROUNDS_PER_TURN},
+    "roles": {
+        role: {"temperature": bounds.TEMPERATURE, "prediction_limit": bounds.PREDICTION_LIMIT}
+        for role in ("worker", "validator")
+    },
+}
+
+
+def serve_models(endpoint: str | None) -> tuple[str, str]:
+    """An Ollama's address and its name for the model, which it now also has under a template that renders tools."""
+    role = {"provider": "ollama", "endpoint": endpoint, "model": MODEL}
+    worker = models.settle(settings.resolve({"goal": "-", "roles": {"worker": role}}), TerminalNotices()).roles.worker
+    variant = {
+        "model": WITH_TOOLS,
+        "from": worker.model,
+        "template": (HERE / "tools.gotmpl").read_text(),
+        "parameters": {"num_ctx": bounds.CONTEXT},  # The OpenAI protocol has no way to ask for it.
+        "stream": False,
+    }
+    httpx.post(f"{worker.endpoint}/api/create", json=variant, timeout=600, trust_env=False).raise_for_status()
+    return str(worker.endpoint), str(worker.model)
+
+
+async def run_sklo(config: settings.Layer, part: str) -> list[TrialStatus]:
+    tasks = suite.load(SUITE, tags=[part])
+    evaluation = await evals.start(SUITE, tasks, {"default": config}, TerminalNotices(), time_limit=bounds.SECONDS)
+    print(f"`sklo eval --show {evaluation.plan.id}` follows it.", file=sys.stderr)
+    while (report := await evaluation.report()).status == "running":
+        await asyncio.sleep(2)
+    if report.status != "completed":
+        sys.exit(f"The eval {report.id} is {report.status}. {report.error or ''}")
+    return list(report.trials)
+
+
+def run_peer(endpoint: str, part: str) -> list[TrialStatus]:
+    python, installed = HERE / ".venv/bin/python", HERE / ".venv/.installed"
+    if not installed.exists():
+        uv = [sys.executable, "-m", "uv", "--quiet"]
+        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, HERE / ".venv"], check=True)
+        subprocess.run([*uv, "pip", "install", "-p", python, "-e", ROOT, "-r", HERE / "requirements.txt"], check=True)
+        installed.touch()
+    command = [python, HERE / "peer.py", endpoint, WITH_TOOLS, SUITE, part]
+    printed = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    return [TrialStatus.model_validate_json(line) for line in printed.splitlines()]
+
+
+def measure(arm: str, part: str, endpoint: str, plain_model: str) -> None:
+    commit = subprocess.run(["git", "describe", "--always"], cwd=ROOT, capture_output=True, text=True, check=False)
+    worker = {"provider": "ollama", "endpoint": endpoint, "model": plain_model if arm == "defaults" else WITH_TOOLS}
+    config = settings.merge({"roles": {"worker": worker}}, GUIDANCE_OFF if arm == "guidance-off" else {})
+    trials = run_peer(endpoint, part) if arm == "pydantic-ai" else asyncio.run(run_sklo(config, part))
+    kept = {
+        "commit": commit.stdout.strip(),
+        "date": datetime.now(UTC).date().isoformat(),
+        "trials": [trial.model_dump(mode="json", exclude_none=True, exclude={"run"}) for trial in trials],
+    }
+    (HERE / "results").mkdir(exist_ok=True)
+    (HERE / f"results/{arm}.{part}.json").write_text(json.dumps(kept, indent=1, ensure_ascii=False) + "\n")
+
+
+def print_table() -> None:
+    def rate(found: Rate) -> str:
+        return f"{found.count}/{found.of} ({100 * (found.low or 0):.0f}-{found.high:.0%})" if found.of else "-"
+
+    def mean(found: Mean) -> str:
+        return "-" if found.low is None else f"{found.mean:,.0f} ({found.low:,.0f}-{found.high:,.0f})"
+
+    print("| setup | tasks | right | completed but wrong | failed | tokens a run | seconds a run |")
+    print("|---" * 7 + "|")
+    for part in PARTS:
+        for arm, title in ARMS.items():
+            if (path := HERE / f"results/{arm}.{part}.json").exists():
+                trials = [TrialStatus.model_validate(trial) for trial in json.loads(path.read_text())["trials"]]
+                found = score("default", trials, [MODEL], scripted=False)
+                rates = map(rate, (found.right, found.wrong, found.failed))
+                print("|", " | ".join([title, part, *rates, mean(found.tokens), mean(found.seconds)]), "|")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--endpoint", help="an Ollama; default: the one that `sklo run` would find or start")
+    parser.add_argument("--arms", nargs="*", choices=ARMS, default=list(ARMS), help="with none, only print the table")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:1])
+    options = parser.parse_args()
+    served = serve_models(options.endpoint) if options.arms else ("", "")
+    for part in options.parts:
+        for arm in options.arms:
+            print(f"{ARMS[arm]}, on the {part} tasks", file=sys.stderr)
+            measure(arm, part, *served)
+    print_table()
+
+
+if __name__ == "__main__":
+    main()
