@@ -21,10 +21,11 @@ from activities.registry import activities
 from sklo import __version__, temporal
 from sklo.errors import SkloError
 from sklo.store import Store
+from workflows.evaluation import Evaluate
 from workflows.inspection import Inspect
 from workflows.run import AgentRun
 
-WORKFLOWS: list[type] = [AgentRun, Inspect]
+WORKFLOWS: list[type] = [AgentRun, Inspect, Evaluate]
 
 log = structlog.get_logger()
 

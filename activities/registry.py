@@ -7,12 +7,13 @@ import structlog
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from activities import checkpoints, compaction, exhibits, inspection, model_calls, preparation, tool_calls
+from activities import checkpoints, compaction, exhibits, inspection, model_calls, preparation, tool_calls, trials
 from activities.assertions import check_assertions, recheck_hashes
 from activities.host import Host
 from activities.pulse import beating
 from sklo import operations as ops
 from sklo.errors import RunError, SkloError
+from sklo.experiments.trials import SCORE_TRIAL, SET_UP_TRIAL, WATCH_TRIAL
 from sklo.operations import Operation, Request, Result
 
 log = structlog.get_logger()
@@ -36,6 +37,9 @@ def activities(host: Host) -> list[Callable[..., Any]]:
         _bind(host, ops.CHECKPOINT, checkpoints.checkpoint),
         _bind(host, ops.FINISH, checkpoints.finish),
         _bind(host, ops.INSPECT, inspection.inspect),
+        _bind(host, SET_UP_TRIAL, trials.set_up_trial),
+        _bind(host, WATCH_TRIAL, trials.watch_trial),
+        _bind(host, SCORE_TRIAL, trials.score_trial),
     ]
 
 
