@@ -9,6 +9,8 @@ from sklo.board.library import Library
 from sklo.board.view import Json
 from sklo.config import RunConfig, Section
 from sklo.errors import SkloError
+from sklo.experiments.evals import open_eval
+from sklo.experiments.fork import fork
 from sklo.runs import Runs, checked_id
 from sklo.services import models
 from sklo.services.notices import Notices
@@ -62,6 +64,14 @@ class Cancel(Steering):
         await runs.cancel(trace)
 
 
+class CancelEval(Action):
+    id: str
+
+    async def perform(self, library: Library) -> Json:
+        await (await open_eval(await library.runs(), self.id)).cancel()
+        return {"id": self.id}
+
+
 class Launching(Action):
     """Getting services and models ready blocks for long, so it has a thread and a loop of its own."""
 
@@ -108,9 +118,9 @@ class Start(Launching):
             raise SkloError("Name the folder to work in, or a run file.")
         if not self.goal.strip() and not self.run_file:
             raise SkloError("Give the run a goal, or name a run file.")
-        file = full_path(self.run_file, "run file") if self.run_file else None
+        file = _full_path(self.run_file, "run file") if self.run_file else None
         from_file = settings.run_file(file) if file else {}
-        folder = full_path(self.work_dir, "folder") if self.work_dir else None
+        folder = _full_path(self.work_dir, "folder") if self.work_dir else None
         beside = file if not file or file.is_dir() else file.parent
         base = folder or Path(str(from_file.get("work_dir", beside)))
         named = (artifact.rpartition(":") for artifact in self.artifacts)
@@ -119,18 +129,42 @@ class Start(Launching):
             "work_dir": str(base),
             "inputs": list(self.inputs),
             "artifacts": [{"path": path, "contract": last} if colon else last for path, colon, last in named],
-            "roles": {"worker": {"model": self.model}} if self.model else {},
         }
-        layer = settings.merge({key: value for key, value in fields.items() if value}, settings.assignments(self.sets))
+        layer = settings.merge({key: value for key, value in fields.items() if value}, _settings(self.model, self.sets))
         return settings.resolve(from_file, settings.anchored(layer, base))
 
 
-def full_path(text: str, what: str) -> Path:
+class Fork(Launching):
+    run: str
+    turn: int
+    work_dir: str
+    model: str = ""
+    sets: tuple[str, ...] = ()
+
+    async def launch(self) -> Json:
+        runs, folder = await Runs.connect(), _full_path(self.work_dir, "folder")
+        changes = settings.anchored(_settings(self.model, self.sets), folder.parent)
+        forked = await fork(runs, (await runs.open(self.run)).trace, self.turn, folder, changes, Notices())
+        return {"id": forked.id, "warnings": forked.warnings}
+
+
+def _settings(model: str, sets: tuple[str, ...]) -> settings.Layer:
+    return settings.assignments([f"roles.worker.model={model.strip()}", *sets] if model.strip() else sets)
+
+
+def _full_path(text: str, what: str) -> Path:
     if not (text := text.strip().strip("\"'")).startswith(("/", "~")):
         raise SkloError(f"Give the {what} as a full path, such as ~/work/task, not {text[:200]!r}.")
     return settings.absolute(text, Path("/"))
 
 
 ACTIONS: dict[str, type[Action]] = {
-    action.__name__.lower(): action for action in (Signal, Approval, Say, Cancel, Retry, Start)
+    "signal": Signal,
+    "approval": Approval,
+    "say": Say,
+    "cancel": Cancel,
+    "retry": Retry,
+    "start": Start,
+    "fork": Fork,
+    "cancel_eval": CancelEval,
 }

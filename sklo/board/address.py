@@ -27,5 +27,17 @@ def token() -> str:
 
 
 def link(run_id: str | None = None, port: int | None = None) -> str:
-    page = f"#/runs/{quote(run_id, safe='')}" if run_id else ""
-    return f"http://127.0.0.1:{port or board_port()}/?token={quote(token())}{page}"
+    return _link(("runs", run_id) if run_id else (), port)
+
+
+def compare_link(a: str, b: str) -> str:
+    return _link(("compare", a, b))
+
+
+def eval_link(eval_id: str) -> str:
+    return _link(("evals", eval_id))
+
+
+def _link(parts: tuple[str, ...], port: int | None = None) -> str:
+    page = "".join(f"/{quote(part, safe='')}" for part in parts)
+    return f"http://127.0.0.1:{port or board_port()}/?token={quote(token(), safe='')}{'#' * bool(page)}{page}"

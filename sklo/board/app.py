@@ -14,6 +14,7 @@ from temporalio.service import RPCError
 
 from sklo import __version__, jsontext, settings, temporal
 from sklo.board.actions import ACTIONS
+from sklo.board.experiments import Experiments
 from sklo.board.export import STATIC, export_page
 from sklo.board.guard import Guard
 from sklo.board.library import Library
@@ -22,15 +23,18 @@ from sklo.board.template import rendered_prompt
 from sklo.board.view import Json, NotFound, RunView
 from sklo.credentials import Credentials
 from sklo.errors import SkloError
+from sklo.experiments.evals import NoSuchEval
 from sklo.runs import NoSuchRun
 from sklo.trace.report import Status
 
 Handler = Callable[[Request], Awaitable[Json]]
+_MISSING = (NoSuchRun, NoSuchEval, NotFound)
 _ORDER: dict[Status, int] = {"waiting": 0, "running": 1}
 
 
 def board(token: str, hosts: Collection[str] = ()) -> ASGIApp:
-    api = _Api(Library())
+    library = Library()
+    api, experiments = _Api(library), Experiments(library)
     reads: dict[str, Handler] = {
         "health": api.health,
         "runs": api.runs,
@@ -39,6 +43,9 @@ def board(token: str, hosts: Collection[str] = ()) -> ASGIApp:
         "run/request": api.reading(RunView.request, "ref"),
         "run/search": api.reading(RunView.search, "query"),
         "run/export": api.reading(lambda view: {"page": export_page(view)}),
+        "compare": experiments.compare,
+        "evals": experiments.evals,
+        "eval": experiments.eval,
         **{f"run/{name}": api.reading(tab) for name, tab in TABS.items()},
     }
     routes = [
@@ -56,7 +63,7 @@ def _answering(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
         try:
             status, answer = 200, await handler(request)
         except (SkloError, OSError) as error:
-            status, answer = 404 if isinstance(error, NoSuchRun | NotFound) else 400, {"error": str(error)}
+            status, answer = 404 if isinstance(error, _MISSING) else 400, {"error": str(error)}
         except RPCError as error:
             problem = f"Temporal at {temporal.address()} isn't answering as it should: {error.message}."
             status, answer = 503, {"error": f"{problem} `sklo doctor` checks the connection."}

@@ -49,6 +49,10 @@ class Library:
             entry.view.update(entry.reader.live)
             yield entry.view
 
+    async def reader(self, name: str) -> RunReader:
+        async with self.view(name) as view:
+            return self._open[view.trace.id].reader
+
     async def _refresh(self, reader: RunReader) -> Trace:
         try:
             return await reader.refresh()

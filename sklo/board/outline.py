@@ -8,7 +8,7 @@ from sklo import events as ev
 from sklo.record import Actor, JsonObject, Ref
 from sklo.text import count, one_line
 
-Kind = Literal["step", "plan", "turn", "round", "call", "completion", "signal", "note", "end"]
+Kind = Literal["step", "plan", "turn", "round", "call", "completion", "decision", "signal", "note", "end"]
 Tone = Literal["good", "warn", "bad"]
 _ROW = ("key", "kind", "label", "note", "role", "by", "turn", "round", "tone", "fault", "revision")
 _NOTE_CHARS = 100
@@ -50,7 +50,7 @@ class Node:
 
 
 class Outline:
-    def __init__(self) -> None:
+    def __init__(self, *, guided: bool = False) -> None:
         self.nodes: dict[str, Node] = {}
         self.seen = 0
         self._step: Node | None = None
@@ -60,7 +60,7 @@ class Outline:
         self._awaited: dict[str, Node] = {}
         self._unanswered: list[Node] = []
         self._last_requests: dict[str | None, Ref | None] = {}
-        self._guided = False
+        self._guided = guided
 
     def feed(self, event: ev.Event) -> None:
         place = getattr(self, f"_on_{event.type.replace('.', '_')}", self._on_anything_else)
@@ -182,6 +182,14 @@ class Outline:
             self._turn.by = "runtime"
         node = self._note(event, "Guidance takes over", event.reason)
         node.by = "runtime"
+        return node
+
+    def _on_guidance_decided(self, event: ev.GuidanceDecided) -> Node:
+        chosen = "" if event.chosen is None else f"{event.chosen} · "
+        node = self._note(event, event.path + event.pointer, chosen + event.how, "decision")
+        node.by = "runtime"
+        if event.answers and event.chosen is None:
+            node.tone, node.fault = "warn", f"In doubt: {event.how}"
         return node
 
     def _on_context_compacted(self, event: ev.ContextCompacted) -> Node:

@@ -27,7 +27,8 @@ class NotFound(SkloError):
 class RunView:
     def __init__(self, trace: Trace, store: Store) -> None:
         self.trace, self.store, self.live = trace, store, Live()
-        self.outline, self.bodies = Outline(), Bodies(store, with_requests=False)
+        self.outline = Outline(guided=bool(trace.origin and trace.origin.state.guided))
+        self.bodies = Bodies(store, with_requests=False)
         self._searchable: dict[str, tuple[int, str]] = {}
         self.update(self.live)
 
@@ -77,6 +78,10 @@ class RunView:
         if node.kind in ("step", "plan", "turn", "round"):
             detail["metrics"] = count(list(node.all_events())).model_dump()
         return detail
+
+    def key_of(self, seq: int) -> str | None:
+        """The node that shows an event."""
+        return next((node.key for node in self.outline.nodes.values() if any(e.seq == seq for e in node.events)), None)
 
     def _expand(self, event: ev.Event) -> Json:
         fields: Json = self.bodies.expand(event)

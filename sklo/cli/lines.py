@@ -99,6 +99,10 @@ def _of_the_run(event: ev.Event) -> Line:
             return f"  step {event.step} is done", "good"
         case ev.GuidanceStarted():
             return f"  guidance takes over: {event.reason}", "warn"
+        case ev.GuidanceDecided():
+            chosen = "" if event.chosen is None else f" = {one_line(event.chosen, 80)}"
+            is_in_doubt = event.answers and event.chosen is None
+            return f"  runtime: {event.path}{event.pointer}{chosen}: {event.how}", "warn" if is_in_doubt else "plain"
         case ev.MemorySaved():
             return f"  memory saved: {', '.join(event.memory)}", "dim"
         case ev.CheckpointSaved():

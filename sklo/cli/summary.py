@@ -16,6 +16,8 @@ _COLUMNS = {
     "rounds": "rounds",
     "calls": "tool_calls",
     "retries": "retries",
+    "repairs": "repairs",
+    "false": "false_claims",
     "prompt": "prompt_tokens",
     "cached": "cached_tokens",
     "output": "output_tokens",
@@ -50,6 +52,7 @@ def print_outcome(report: Report) -> None:
             say(f"    validator on {issue['artifact'] or 'the run'}: {one_line(str(issue['problem']), 300)}", "warn")
     metrics = report.metrics
     counted = {"turn": metrics.turns, "round": metrics.rounds, "tool call": metrics.tool_calls}
+    counted |= {"runtime call": metrics.runtime_calls} if metrics.runtime_calls else {}
     counted |= {"repair": metrics.repairs, "false claim": metrics.false_claims}
     figures = [count(number, noun) for noun, number in counted.items()]
     say(f"  {', '.join(figures)}, {figure(metrics.total_tokens)} tokens, {duration(report.seconds)}", "dim")
@@ -86,6 +89,8 @@ def print_details(report: Report) -> None:
         say(f"  [{'x' if step.done else ' '}] {number}. {one_line(step.text)}")
     for key, text in report.memory.items():
         say(f"  memory {key}: {one_line(text, 200)}", "dim")
+    if spent := [f"{allowance.used} of {allowance.limit} {name}" for name, allowance in report.budget_used.items()]:
+        say(f"Budget used: {', '.join(spent)}")
     say()
     metrics = report.metrics
     print_counters(

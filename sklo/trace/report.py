@@ -81,6 +81,7 @@ def report(trace: Trace, store: Store, live: Live | None = None) -> Report:
         config=created.config,
         scripted=created.config.get("scripted") is True,
         artifacts=[ArtifactStatus(path=a.path) for a in trace.prepared.config.artifacts] if trace.prepared else [],
+        guided=bool(trace.origin and trace.origin.state.guided),
         warnings=created.warnings,
         forked_from=created.forked_from,
         started=created.time or "",

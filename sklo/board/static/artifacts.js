@@ -1,7 +1,7 @@
 // Each artifact as the checks saw it, version by version.
 
 import { code, diff, jsonText } from "./code.js";
-import { check, issue } from "./completion.js";
+import { failedChecks, issue } from "./completion.js";
 import { h } from "./dom.js";
 import { bytes } from "./format.js";
 import { nodeLink, nodeList, nodeName } from "./nodes.js";
@@ -14,17 +14,25 @@ export function artifactsTab(run, { versions, writes }, chosen) {
   const { artifacts } = run.report;
   const others = Object.keys(writes).filter((path) => !artifacts.some((one) => one.path === path));
   const all = [...artifacts, ...others.map((path) => ({ path, violations: [] }))];
-  if (!all.length) return empty("No artifacts", "This run has declared no file and written none. `--artifact` declares one.");
+  if (!all.length)
+    return empty("No artifacts", "This run has declared no file and written none. `--artifact` declares one.");
   const { path } = all.find((one) => one.path === chosen) ?? all[0];
   const own = (byPath) => (Object.hasOwn(byPath, path) ? byPath[path] : []);
-  const calls = own(writes).map((key) => run.nodes.get(key)).filter(Boolean);
+  const calls = own(writes)
+    .map((key) => run.nodes.get(key))
+    .filter(Boolean);
   return h(
     ".artifacts",
-    h("nav.list", all.map((one) => artifactRow(run, one, one.path === path))),
+    h(
+      "nav.list",
+      all.map((one) => artifactRow(run, one, one.path === path)),
+    ),
     h(
       "",
       h("h2.mono", path),
-      own(versions).length ? history(run, path, own(versions)) : quiet("No check has read it, so only the calls that wrote it are on record."),
+      own(versions).length
+        ? allVersions(run, path, own(versions))
+        : quiet("No check has read it, so only the calls that wrote it are on record."),
       calls.length > 0 && section("Written by", nodeList(run, calls, { name: nodeName })),
     ),
   );
@@ -35,8 +43,9 @@ function choice(name, views, fallback) {
   return switcher(views, unfolded.get(name) ?? fallback, (chosen) => unfolded.set(name, chosen));
 }
 
-function history(run, path, versions) {
-  const name = ({ turns, violations, issues }) => `${violations.length + issues.length ? "✕" : "✓"} Turn ${turns.join(", ")}`;
+function allVersions(run, path, versions) {
+  const name = ({ turns, violations, issues }) =>
+    `${violations.length + issues.length ? "✕" : "✓"} Turn ${turns.join(", ")}`;
   const views = Object.fromEntries(versions.map((one) => [name(one), () => version(run, path, one)]));
   return choice("version", views, name(versions.at(-1)));
 }
@@ -48,16 +57,19 @@ function version(run, path, { key, sha256, size, text, rendered, violations, iss
     Source: source,
     "Changes from the version before": change !== undefined && (() => changes(change)),
   };
-  const failed = Map.groupBy(violations, (one) => one.assertion);
   return [
-    facts({ "Judged in": nodeLink(run, key), Size: sha256 && bytes(size), "SHA-256": sha256 && h("span.mono", sha256) }),
-    failed.size + issues.length > 0 && h(".card", [...failed].map(([name, found]) => check(name, found)), issues.map(issue)),
+    facts({
+      "Judged in": nodeLink(run, key),
+      Size: sha256 && bytes(size),
+      "SHA-256": sha256 && h("span.mono", sha256),
+    }),
+    violations.length + issues.length > 0 && h(".card", failedChecks(violations), issues.map(issue)),
     unavailable && notice("bad", unavailable),
     text != null ? choice("view", views) : sha256 && !unavailable && quiet("It is binary, or too large to keep."),
   ];
 }
 
-export function changes(text) {
+function changes(text) {
   if (text === null) return quiet("The texts are too long to compare here.");
   return text ? diff(text) : quiet("The lines are the same.");
 }

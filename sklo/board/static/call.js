@@ -32,7 +32,14 @@ export function callDetail(run, node) {
 
 function changes({ normalised, problem }) {
   if (!normalised.length && !problem) return quiet("Nothing.");
-  return [normalised.length > 0 && h("ul", normalised.map((note) => h("li", note))), problem && notice("bad", `Not run: ${problem}`)];
+  return [
+    normalised.length > 0 &&
+      h(
+        "ul",
+        normalised.map((note) => h("li", note)),
+      ),
+    problem && notice("bad", `Not run: ${problem}`),
+  ];
 }
 
 function approval(node) {
@@ -41,12 +48,16 @@ function approval(node) {
   const word = decided && `${decided.approved ? "Approved" : "Denied"} by ${decided.sender ?? "someone"}`;
   return section(
     "Approval",
-    notice(decided ? (decided.approved ? "good" : "bad") : "warn", h("span", word ?? `Held, because ${asked.reason}`, decided?.message && `: ${decided.message}`)),
+    notice(
+      decided ? (decided.approved ? "good" : "bad") : "warn",
+      h("span", word ?? `Held, because ${asked.reason}`, decided?.message && `: ${decided.message}`),
+    ),
     asked.diff && diff(asked.diff),
   );
 }
 
 function outcome({ output, ok, images }) {
-  const picture = (url) => (url ? h("img", { src: url, alt: "An image from the tool" }) : quiet("An image that can't be shown."));
+  const picture = (url) =>
+    url ? h("img", { src: url, alt: "An image from the tool" }) : quiet("An image that can't be shown.");
   return [h(ok ? "" : ".failed", code(output)), images.map(picture)];
 }

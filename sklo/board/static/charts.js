@@ -21,10 +21,21 @@ const most = (values) => values.reduce((a, b) => Math.max(a, b), 0);
 export function timeInAll(time) {
   const parts = Object.keys(PARTS).filter((name) => time[name] > 0);
   const share = (name) => time[name] / sum(time);
-  const entry = (name) => [h(`i.${name}`), PARTS[name], h("b", duration(time[name])), h("span.faint", percent(share(name)))];
+  const entry = (name) => [
+    h(`i.${name}`),
+    PARTS[name],
+    h("b", duration(time[name])),
+    h("span.faint", percent(share(name))),
+  ];
   return [
-    h(".stack", parts.map((name) => h(`i.${name}`, { "--share": share(name), title: PARTS[name] }))),
-    h(".legend", parts.map((name) => h("span", entry(name)))),
+    h(
+      ".stack",
+      parts.map((name) => h(`i.${name}`, { "--share": share(name), title: PARTS[name] })),
+    ),
+    h(
+      ".legend",
+      parts.map((name) => h("span", entry(name))),
+    ),
   ];
 }
 
@@ -58,7 +69,10 @@ export function contextChart(run, rounds, compactions) {
   const dot = (point) => {
     const circle = svg(`circle.${roleOf(point)}`, { cx: x(point.at), cy: plot.y(point.context_tokens), r: 3 });
     const isFaint = points.length > MOST_DOTS && roleOf(point) === "worker";
-    return svg(`g.${isFaint ? "on-hover" : ""}`, mark(run, point.key, `${number(point.context_tokens)} tokens`, circle));
+    return svg(
+      `g.${isFaint ? "on-hover" : ""}`,
+      mark(run, point.key, `${number(point.context_tokens)} tokens`, circle),
+    );
   };
   const cut = (seq) => {
     const at = x(rounds.findLastIndex((round) => round.seq < seq) + 0.5);
@@ -66,12 +80,18 @@ export function contextChart(run, rounds, compactions) {
   };
   const ticks = [...new Set([0, 0.25, 0.5, 0.75, 1].map((share) => Math.round((rounds.length - 1) * share)))];
   const keys = [...new Set(points.map(roleOf)), compactions.length > 0 && "compaction", showsLimit && "limit"];
-  const fullness = size && `, ${percent(most(worker.map((point) => point.context_tokens)) / size)} of the worker's ${number(size)}`;
+  const fullness =
+    size && `, ${percent(most(worker.map((point) => point.context_tokens)) / size)} of the worker's ${number(size)}`;
   return [
-    h(".legend", keys.filter(Boolean).map((name) => h("span", h(`i.${name}`), name === "limit" ? "context size" : name))),
+    h(
+      ".legend",
+      keys.filter(Boolean).map((name) => h("span", h(`i.${name}`), name === "limit" ? "context size" : name)),
+    ),
     plot.around(
       worker.length > 1 && [
-        svg("polygon.area", { points: `${x(worker[0].at)},${plot.y(0)} ${worker.map(place).join(" ")} ${x(worker.at(-1).at)},${plot.y(0)}` }),
+        svg("polygon.area", {
+          points: `${x(worker[0].at)},${plot.y(0)} ${worker.map(place).join(" ")} ${x(worker.at(-1).at)},${plot.y(0)}`,
+        }),
         svg("polyline", { points: worker.map(place).join(" ") }),
       ],
       showsLimit && svg("line.limit", { x1: LEFT, x2: WIDTH - RIGHT, y1: plot.y(size), y2: plot.y(size) }),

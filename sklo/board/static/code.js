@@ -26,7 +26,12 @@ export function code(text, { whole = false, colour = (part) => part } = {}) {
   }
 
   const size = lines.length > SHOWN_LINES ? count(lines.length, "line") : count(text.length, "character");
-  return h(".code", block, isCut && h("button.more", { onclick: showAll }, `Show all ${size}`), copyButton("Copy", () => text));
+  return h(
+    ".code",
+    block,
+    isCut && h("button.more", { onclick: showAll }, `Show all ${size}`),
+    copyButton("Copy", () => text),
+  );
 }
 
 export function json(value, options) {
@@ -50,7 +55,10 @@ export function members(object, options) {
   if (object?.constructor !== Object) return json(object, options);
   if (!Object.keys(object).length) return quiet("None.");
   const shown = (value) => (typeof value === "string" ? code(value, options) : json(value, options));
-  return h("dl.members", Object.entries(object).map(([name, value]) => [h("dt", name), h("dd", shown(value))]));
+  return h(
+    "dl.members",
+    Object.entries(object).map(([name, value]) => [h("dt", name), h("dd", shown(value))]),
+  );
 }
 
 export function diff(text) {

@@ -18,7 +18,12 @@ export function completionDetail(run, node) {
   const isFalse = refused?.action === "complete" && refused.by === "model";
   const endsOnlyAStep = finished && claim?.action === "complete" && finished.step < run.report.steps.length;
   return [
-    heading(node, nodeName(node), refused && tag(isFalse ? "false claim" : "refused", "bad"), finished && tag("accepted", "good")),
+    heading(
+      node,
+      nodeName(node),
+      refused && tag(isFalse ? "false claim" : "refused", "bad"),
+      finished && tag("accepted", "good"),
+    ),
     endsOnlyAStep && notice("note", `Steps were still open, so this ended step ${finished.step} and not the run.`),
     h(
       ".beside",
@@ -32,7 +37,7 @@ export function completionDetail(run, node) {
     below.length > 0 && section("While it was judged", nodeList(run, below)),
     repair && section("The repair: what the worker was told", code(repair.message)),
     node.sequel && section("The turn that answered", nodeList(run, [run.nodes.get(node.sequel)].filter(Boolean))),
-    refused && !repair && notice("bad", "No repair followed: the run ended here."),
+    refused && !repair && !run.live && notice("bad", "No repair followed: the run ended here."),
   ];
 }
 
@@ -52,26 +57,35 @@ function assertions(run, { artifacts, violations }) {
   return [...paths].map((path) => {
     const artifact = artifacts.find((one) => one.path === path);
     const own = violations.filter((one) => one.artifact === path);
-    const names = new Set([...(artifact?.asserted ?? []), ...own.map((one) => one.assertion)]);
-    const title = artifact ? h("a.mono", { href: href("runs", run.id, "artifacts", path) }, path) : h("b.mono", path || "The run");
+    const passed = (artifact?.asserted ?? []).filter((name) => !own.some((one) => one.assertion === name));
+    const link = { href: href("runs", run.id, "artifacts", path) };
+    const title = artifact ? h("a.mono", link, path) : h("b.mono", path || "The run");
     const size = artifact?.sha256 && h("span.faint", { title: `sha256 ${artifact.sha256}` }, bytes(artifact.size));
-    const rows = [...names].map((name) => check(name, own.filter((one) => one.assertion === name)));
-    return h(".card", h(".lead", title, size), rows);
+    const ticks = passed.map((name) => h(".check.good", icon("good"), h("span.mono", name)));
+    return h(".card", h(".lead", title, size), ticks.length > 0 && h(".passed", ticks), failedChecks(own));
   });
 }
 
-export function check(name, violations) {
-  const tone = violations.length ? "bad" : "good";
+export function failedChecks(violations) {
   const problem = ({ pointer, message }) => h("p", pointer && [h("code", pointer), " "], message);
-  return h(`.check.${tone}`, icon(tone), h("", h("span.mono", name), violations.map(problem)));
+  const failed = ([name, own]) => h(".check.bad", icon("bad"), h("", h("span.mono", name), own.map(problem)));
+  return [...Map.groupBy(violations, (one) => one.assertion)].map(failed);
 }
 
 export function issue({ artifact, problem, fix }) {
-  return h(".check.bad", icon("bad"), h("", h("span.mono", artifact || "the run"), h("p", problem), fix && h("p.quiet", `Fix: ${fix}`)));
+  return h(
+    ".check.bad",
+    icon("bad"),
+    h("", h("span.mono", artifact || "the run"), h("p", problem), fix && h("p.quiet", `Fix: ${fix}`)),
+  );
 }
 
 function verdict({ verdict: given, issues, advisory, parts }) {
   const remarks = [advisory && "advisory, so it blocks nothing", parts > 1 && `judged in ${count(parts, "part")}`];
-  const lead = h(".lead", tag(given, given === "pass" ? "good" : "bad"), h("span.faint", remarks.filter(Boolean).join("; ")));
+  const lead = h(
+    ".lead",
+    tag(given, given === "pass" ? "good" : "bad"),
+    h("span.faint", remarks.filter(Boolean).join("; ")),
+  );
   return section("The validator's verdict", h(".card", lead, issues.map(issue)));
 }

@@ -5,7 +5,7 @@ import { completionDetail } from "./completion.js";
 import { h, paint } from "./dom.js";
 import { showTokens } from "./live.js";
 import { overview } from "./overview.js";
-import { endDetail, noteDetail, planDetail, signalDetail, stepDetail, turnDetail } from "./parts.js";
+import { decisionDetail, endDetail, noteDetail, planDetail, signalDetail, stepDetail, turnDetail } from "./parts.js";
 import { roundDetail } from "./round.js";
 import { failure, notice, unfolded } from "./widgets.js";
 
@@ -17,6 +17,7 @@ const DETAILS = {
   call: callDetail,
   completion: completionDetail,
   signal: signalDetail,
+  decision: decisionDetail,
   note: noteDetail,
   end: endDetail,
 };
@@ -32,7 +33,10 @@ export function detailPane(run) {
     if (key === "overview") return () => overview(run);
     const node = await run.get("node", { key });
     const missing = node.events.find((event) => event.unavailable);
-    const render = await DETAILS[node.kind](run, { ...node, all: (type) => node.events.filter((e) => e.type === type) });
+    const render = await DETAILS[node.kind](run, {
+      ...node,
+      all: (type) => node.events.filter((e) => e.type === type),
+    });
     return () => [render, missing && notice("bad", missing.unavailable)];
   }
 
@@ -63,7 +67,9 @@ export function detailPane(run) {
     while (query && ranges.length < MOST_HIGHLIGHTS && texts.nextNode()) {
       for (const { index, 0: found } of texts.currentNode.data.matchAll(pattern)) {
         const [startContainer, endContainer] = [texts.currentNode, texts.currentNode];
-        ranges.push(new StaticRange({ startContainer, endContainer, startOffset: index, endOffset: index + found.length }));
+        ranges.push(
+          new StaticRange({ startContainer, endContainer, startOffset: index, endOffset: index + found.length }),
+        );
       }
     }
     CSS.highlights?.set("found", new Highlight(...ranges.slice(0, MOST_HIGHLIGHTS)));

@@ -37,5 +37,8 @@ export function field(label, name, { hint, rows, value, ...attributes } = {}) {
 }
 
 export function lines(text) {
-  return text.split("\n").map((line) => line.trim()).filter(Boolean);
+  return text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
 }

@@ -44,7 +44,10 @@ export function ago(time) {
 }
 
 export function oneLine(text, limit = 160) {
-  const line = text.slice(0, limit * 4).replace(/\s+/g, " ").trim();
+  const line = text
+    .slice(0, limit * 4)
+    .replace(/\s+/g, " ")
+    .trim();
   return line.length > limit ? `${line.slice(0, limit - 1)}…` : line;
 }
 

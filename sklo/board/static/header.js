@@ -7,10 +7,16 @@ import { icon } from "./icons.js";
 import { href } from "./routes.js";
 import { health } from "./shell.js";
 import { source } from "./source.js";
-import { facts, meter, prose, quiet, scriptedTag, status, tag } from "./widgets.js";
+import { facts, guidedTag, meter, prose, quiet, scriptedTag, status } from "./widgets.js";
 
 export function runHeader(run) {
-  const [title, reason, buttons, figures, clock] = [h(".title"), h("p.reason"), h(".buttons"), h(".figures"), h("span")];
+  const [title, reason, buttons, figures, clock] = [
+    h(".title"),
+    h("p.reason"),
+    h(".buttons"),
+    h(".figures"),
+    h("span"),
+  ];
 
   function draw() {
     const { report, live } = run;
@@ -30,7 +36,7 @@ function titleOf({ status: name, config, scripted, guided }) {
     status(name),
     h("h1", { title: config.goal }, String(config.goal ?? "(no goal)").slice(0, 400)),
     scripted && scriptedTag(),
-    guided && tag("guided", "runtime", "The runtime took steps for the model. The trace marks them."),
+    guided && guidedTag(),
   ];
 }
 
@@ -42,9 +48,17 @@ function reasonOf({ error, assurance, status: name, waiting_for }, live) {
 }
 
 function figuresOf(run, clock) {
-  const { metrics, budget_used: { turns, repairs }, steps, forked_from: origin } = run.report;
+  const {
+    metrics,
+    budget_used: { turns, repairs },
+    steps,
+    forked_from: origin,
+  } = run.report;
   const done = steps.filter((step) => step.done).length;
-  const pips = h("span.pips", steps.map((step) => h(`i.${step.done ? "done" : ""}`, { title: step.text })));
+  const pips = h(
+    "span.pips",
+    steps.map((step) => h(`i.${step.done ? "done" : ""}`, { title: step.text })),
+  );
   const originName = origin && `${origin.run}, turn ${origin.turn}`;
   return facts({
     Plan: steps.length > 0 && h("span.gauge", pips, `${done} / ${steps.length}`),
@@ -59,12 +73,14 @@ function figuresOf(run, clock) {
 }
 
 function actions(run) {
+  const origin = run.report.forked_from;
   const button = (label, onclick) => h("button.button", { onclick: () => onclick(run) }, label);
   const web = `${health.temporal_web}/namespaces/${encodeURIComponent(health.namespace)}/workflows/`;
   const link = { href: web + encodeURIComponent(run.id), target: "_blank", rel: "noreferrer" };
   return [
     run.live && [button("Message", sendMessage), button("Cancel", cancel)],
     ["failed", "cancelled"].includes(run.report.status) && button("Retry", retry),
+    origin && h("a.button", { href: href("compare", origin.run, run.id) }, "Compare with origin"),
     button("Export", download),
     health.temporal_web && h("a.button", link, "Temporal", icon("outside")),
   ];

@@ -10,6 +10,7 @@ const HELP = [
   ["n N", "Next or previous match"],
   ["1 … 6", "A run's tabs"],
   ["Enter", "Open the run, in the list"],
+  ["x", "Tick the run to compare it"],
   ["u", "Up to the list of runs"],
   ["t", "Light or dark"],
   ["?", "These keys"],

@@ -9,21 +9,27 @@ import { source } from "./source.js";
 import { startRun } from "./start.js";
 import { empty, scriptedTag, status } from "./widgets.js";
 
-const STATUSES = ["waiting", "running", "completed", "failed", "cancelled"];
+const STATUSES = ["", "waiting", "running", "completed", "failed", "cancelled"];
 const AT_ONCE = 100;
 
 export function listPage({ query }, signal) {
   const filter = { text: "", status: "", model: "", ...Object.fromEntries(query) };
   let runs = [];
+  let shown = [];
+  let picked = [];
   let limit = AT_ONCE;
   let current = null;
 
   const search = h("input", { type: "search", placeholder: "Search goals, ids and folders", value: filter.text });
-  const models = h("select", { "aria-label": "Model" });
-  const chips = h(".switcher");
-  const body = h(".runs");
+  const models = h("select", { "aria-label": "Model", onchange: () => narrow({ model: models.value }) });
+  const compare = h(
+    "button.button",
+    { title: "Tick two runs", onclick: () => location.assign(href("compare", ...picked)) },
+    "Compare",
+  );
+  const more = h("button.button", { onclick: showMore }, "Show more");
+  const [chips, body, rows] = [h(".switcher"), h(".runs"), h("tbody")];
   search.addEventListener("input", () => narrow({ text: search.value }));
-  models.addEventListener("change", () => narrow({ model: models.value }));
 
   function narrow(change) {
     const given = Object.entries(Object.assign(filter, change)).filter(([, value]) => value);
@@ -31,89 +37,107 @@ export function listPage({ query }, signal) {
     draw();
   }
 
-  function matching(wanted = filter.status) {
-    const words = filter.text.toLowerCase().split(/\s+/);
-    const text = (run) => [run.id, run.goal, run.work_dir, run.error, run.waiting_for, ...run.models].join(" ");
-    return runs
-      .filter((run) => (!wanted || run.status === wanted) && (!filter.model || run.models.includes(filter.model)))
-      .filter((run) => words.every((word) => text(run).toLowerCase().includes(word)));
+  function showMore() {
+    limit += AT_ONCE;
+    draw();
   }
 
-  function chip([name, total]) {
-    const properties = { "aria-selected": String(filter.status === name), onclick: () => narrow({ status: name }) };
-    return h("button", properties, capitalised(name || "all"), h("span.faint", number(total)));
-  }
-
-  function draw() {
-    const totals = ["", ...STATUSES].map((name) => [name, matching(name).length]);
-    const names = [...new Set(runs.flatMap((run) => run.models))].sort();
-    const option = (name) => h("option", { value: name, selected: name === filter.model }, name || "Any model");
-    const found = matching();
-    const shown = found.slice(0, limit).map((run) => ({ ...run, seconds: elapsed(run), ago: ago(run.started) }));
-    paint(chips, [totals, filter.status], () => totals.map(chip));
-    paint(models, names, () => ["", ...names].map(option));
-    if (!found.length) return paint(body, runs.length, () => nothing(runs.length));
-    if (!rows.isConnected) paint(body, "rows", () => [h("table.table", header(), rows), more]);
-    more.hidden = found.length <= limit;
-    while (rows.children.length > shown.length) rows.lastChild.remove();
-    shown.forEach((run, at) => {
-      const row = rows.children[at] ?? rows.appendChild(h("tr"));
-      row.className = run.status;
-      row.ariaSelected = run.id === current;
-      paint(row, { ...run, seconds: duration(run.seconds) }, () => cells(run));
-    });
+  function pick(id) {
+    picked = picked.includes(id) ? picked.filter((other) => other !== id) : [...picked, id].slice(-2);
+    draw();
   }
 
   function move(by) {
-    const ids = matching().slice(0, limit).map((run) => run.id);
-    current = ids[Math.max(0, Math.min(ids.indexOf(current) + by, ids.length - 1))];
+    const at = shown.findIndex((run) => run.id === current) + by;
+    current = shown[Math.max(0, Math.min(at, shown.length - 1))]?.id;
     draw();
     rows.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  function draw() {
+    const found = matching(runs, filter);
+    shown = found.slice(0, limit);
+    more.hidden = found.length <= limit;
+    compare.disabled = picked.length < 2;
+    drawFilters();
+    const state = found.length ? "rows" : runs.length > 0;
+    paint(body, state, () => (found.length ? [h("table.table", header(), rows), more] : nothing(runs.length)));
+    while (rows.children.length > shown.length) rows.lastChild.remove();
+    shown.forEach((run, at) => drawRow(rows.children[at] ?? rows.appendChild(h("tr")), run));
+  }
+
+  function drawFilters() {
+    const totals = STATUSES.map((name) => [name, matching(runs, { ...filter, status: name }).length]);
+    const names = [...new Set(runs.flatMap((run) => run.models))].sort();
+    const option = (name) => h("option", { value: name, selected: name === filter.model }, name || "Any model");
+    const chip = ([name, total]) => {
+      const properties = { "aria-selected": String(filter.status === name), onclick: () => narrow({ status: name }) };
+      return h("button", properties, capitalised(name || "all"), h("span.faint", number(total)));
+    };
+    paint(chips, [totals, filter.status], () => totals.map(chip));
+    paint(models, names, () => ["", ...names].map(option));
+  }
+
+  /** The times change by themselves, and must not redraw the row under a click. */
+  function drawRow(row, { seconds, ...run }) {
+    paint(row, run, () => cells(run, () => pick(run.id)));
+    row.className = run.status;
+    row.ariaSelected = run.id === current;
+    row.querySelector("input").checked = picked.includes(run.id);
+    row.querySelector(".started").textContent = ago(run.started);
+    row.querySelector(".seconds").textContent = duration(seconds);
   }
 
   async function refresh() {
     ({ runs } = await source.get("runs"));
     draw();
-    return 1000 + runs.length;
+    return 800 + runs.length;
   }
 
-  const rows = h("tbody");
-  const more = h("button.button", { onclick: () => ((limit += AT_ONCE), draw()) }, "Show more");
-  const start = h("button.button.primary", { onclick: startRun }, "New run");
-  const toolbar = h(".toolbar", h("label.search", icon("search"), search, h("kbd", "/")), chips, models, start);
-  return {
-    element: follow(h(".sheet", h("h1", "Runs"), toolbar, body), signal, refresh),
-    keys: () => ({
-      j: () => move(1),
-      k: () => move(-1),
-      "/": () => search.focus(),
-      Enter: () => current && location.assign(href("runs", current)),
-    }),
+  const lead = h(
+    ".lead",
+    h("h1", "Runs"),
+    h(".buttons", compare, h("button.button.primary", { onclick: startRun }, "New run")),
+  );
+  const toolbar = h(".toolbar", h("label.search", icon("search"), search, h("kbd", "/")), chips, models);
+  const keys = {
+    j: () => move(1),
+    k: () => move(-1),
+    x: () => current && pick(current),
+    "/": () => search.focus(),
+    Enter: () => current && location.assign(href("runs", current)),
   };
+  return { element: follow(h(".sheet", lead, toolbar, body), signal, refresh), keys: () => keys };
 }
 
-/** An open run's time in whole steps, so that its row isn't redrawn under a click. */
-function elapsed(run) {
-  return ["waiting", "running"].includes(run.status) && run.seconds > 10 ? run.seconds - (run.seconds % 10) : run.seconds;
+function matching(runs, { text, status: name, model }) {
+  const words = text.toLowerCase().split(/\s+/);
+  const about = (run) => [run.id, run.goal, run.work_dir, run.error, run.waiting_for, ...run.models].join(" ");
+  return runs
+    .filter((run) => (!name || run.status === name) && (!model || run.models.includes(model)))
+    .filter((run) => words.every((word) => about(run).toLowerCase().includes(word)));
 }
 
 function header() {
+  const texts = ["", "Status", "Goal"].map((name) => h("th", name));
   const figures = ["Started", "Took", "Tokens"].map((name) => h("th.figure", name));
-  return h("thead", h("tr", h("th", "Status"), h("th", "Goal"), h("th", "Models"), figures));
+  return h("thead", h("tr", texts, h("th.models", "Models"), figures));
 }
 
-function cells(run) {
+function cells(run, onchange) {
   const why = run.waiting_for ? h("b.warn", `Needs you: ${run.waiting_for}`) : run.error && h("b.bad", run.error);
+  const models = run.models.map((name) => h("", name));
   return [
+    h("td.pick", h("input", { type: "checkbox", "aria-label": `Compare ${run.id}`, onchange })),
     h("td", status(run.status)),
     h(
       "td.goal",
       h("a", { href: href("runs", run.id), title: run.goal }, run.goal || run.id),
       h(".meta", h("span.mono", run.id), run.scripted && scriptedTag(), why),
     ),
-    h("td.models", { title: run.models.join(", ") }, run.models.map((name) => h("", name))),
-    h("td.figure", { title: moment(run.started) }, run.ago),
-    h("td.figure", duration(run.seconds)),
+    h("td.models", { title: run.models.join(", ") }, models),
+    h("td.figure.started", { title: moment(run.started) }),
+    h("td.figure.seconds"),
     h("td.figure", number(run.tokens)),
   ];
 }

@@ -1,6 +1,8 @@
 // Shows the page that the address names. A page is { element, keys?, navigate? }.
 
+import { comparePage } from "./compare.js";
 import { fill } from "./dom.js";
+import { evalsPage } from "./evals.js";
 import { listenForKeys, showKeys } from "./keys.js";
 import { listPage } from "./list.js";
 import { currentRoute, href } from "./routes.js";
@@ -12,6 +14,8 @@ import { empty } from "./widgets.js";
 const PAGES = new Map([
   ["", listPage],
   ["runs", runPage],
+  ["compare", comparePage],
+  ["evals", evalsPage],
 ]);
 
 let shown = null;

@@ -30,7 +30,8 @@ export function metricsTab(run, { time, turns, rounds, compactions }) {
   if (!rounds.length) return empty("Nothing to measure yet", "The figures start with the model's first reply.");
   const names = Object.keys(COUNTERS).filter((name) => name !== "runtime_calls" || metrics.runtime_calls);
   const ofRounds = names.filter((name) => !NOT_OF_A_ROUND.includes(name));
-  const linked = (rows) => rows.map((row) => [[nodeLink(run, row.key), " ", row.turns > 0 && nodeTags(run.nodes.get(row.key) ?? {})], row]);
+  const linked = (rows) =>
+    rows.map((row) => [[nodeLink(run, row.key), " ", row.turns > 0 && nodeTags(run.nodes.get(row.key) ?? {})], row]);
   return [
     h(
       ".headline",
@@ -49,10 +50,21 @@ export function metricsTab(run, { time, turns, rounds, compactions }) {
       section("How the context grew", contextChart(run, rounds, compactions)),
     ),
     section("By role", counters([...Object.entries(metrics.by_role), [h("b", "the run"), metrics]], names)),
-    section("By model", counters(Object.entries(metrics.by_model), names.filter((name) => name !== "runtime_calls"))),
+    section(
+      "By model",
+      counters(
+        Object.entries(metrics.by_model),
+        names.filter((name) => name !== "runtime_calls"),
+      ),
+    ),
     section("By turn", counters(linked(turns), names)),
-    section("By round", fold("rounds", `All ${number(rounds.length)}`, () => counters(linked(rounds), ofRounds), rounds.length <= 100)),
-    quiet("Tokens/s is all output tokens over all generation time. TTFT is a mean. A dash is a figure that the provider didn't give."),
+    section(
+      "By round",
+      fold("rounds", `All ${number(rounds.length)}`, () => counters(linked(rounds), ofRounds), rounds.length <= 100),
+    ),
+    quiet(
+      "Tokens/s is all output tokens over all generation time. TTFT is a mean. A dash is a figure that the provider didn't give.",
+    ),
   ];
 }
 

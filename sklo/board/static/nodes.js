@@ -2,11 +2,21 @@
 
 import { h } from "./dom.js";
 import { duration, moment, number } from "./format.js";
-import { nodeIcon, nodeTags } from "./tree.js";
-import { facts } from "./widgets.js";
+import { icon } from "./icons.js";
+import { facts, runtimeTag, tag } from "./widgets.js";
+
+export function nodeIcon({ kind, tone, role }) {
+  const name = tone && ["step", "completion", "end"].includes(kind) && tone !== "warn" ? tone : kind;
+  return h(`span.glyph.${tone ?? (kind === "round" ? role : "")}`, icon(name));
+}
+
+export function nodeTags({ kind, role, by }) {
+  return [kind === "round" && role !== "worker" && tag(role, role), by === "runtime" && runtimeTag()];
+}
 
 export function nodeName({ kind, label, turn, role }) {
-  if (kind === "round") return role === "planner" ? `Planner's ${label.toLowerCase()}` : `Turn ${turn}, ${role} ${label.toLowerCase()}`;
+  if (kind === "round")
+    return role === "planner" ? `Planner's ${label.toLowerCase()}` : `Turn ${turn}, ${role} ${label.toLowerCase()}`;
   return ["call", "completion"].includes(kind) && turn ? `Turn ${turn}, ${label}` : label;
 }
 
@@ -18,7 +28,14 @@ export function nodeLink(run, key) {
 /** Rows that each open a node. */
 export function nodeList(run, nodes, { name = (node) => node.label, note = (node) => node.note } = {}) {
   const row = (node) =>
-    h("a", { href: run.href(node.key) }, nodeIcon(node), h("b", name(node)), nodeTags(node), h("span.note", note(node)));
+    h(
+      "a",
+      { href: run.href(node.key) },
+      nodeIcon(node),
+      h("b", name(node)),
+      nodeTags(node),
+      h("span.note", note(node)),
+    );
   return h(".list", nodes.map(row));
 }
 

@@ -14,21 +14,40 @@ const MOST_FAULTS = 50;
 export function overview(run) {
   const { status, config, summary, steps, artifacts, warnings, forked_from: origin } = run.report;
   const faults = [...run.nodes.values()].filter((node) => node.fault);
-  const missing = origin?.missing.length > 0 && `The fork lacks these files of its origin: ${origin.missing.join(", ")}`;
+  const missing =
+    origin?.missing.length > 0 && `The fork lacks these files of its origin: ${origin.missing.join(", ")}`;
   const lastTurn = [...run.nodes.values()].findLast((node) => node.kind === "turn" && node.by);
   return [
     [...warnings, ...(startWarnings.get(run.id) ?? []), missing].filter(Boolean).map((text) => notice("warn", text)),
     section("Goal", h("p.text", String(config.goal ?? "")), h("p.mono.faint", String(config.work_dir ?? ""))),
     status === "running" && section("Now", liveReply()),
-    summary && section(lastTurn?.by === "runtime" ? "The runtime's last summary" : "The worker's last words", h("p.text", summary)),
-    artifacts.length > 0 && section("Artifacts", h(".list", artifacts.map((one) => artifactRow(run, one)))),
+    summary &&
+      section(
+        lastTurn?.by === "runtime" ? "The runtime's last summary" : "The worker's last words",
+        h("p.text", summary),
+      ),
+    artifacts.length > 0 &&
+      section(
+        "Artifacts",
+        h(
+          ".list",
+          artifacts.map((one) => artifactRow(run, one)),
+        ),
+      ),
     faults.length > 0 &&
       section(
         `Faults · ${number(faults.length)}`,
         nodeList(run, faults.slice(0, MOST_FAULTS), { name: nodeName, note: (node) => node.fault }),
         faults.length > MOST_FAULTS && quiet("The key f goes through all of them."),
       ),
-    steps.length > 0 && section("Plan", h(".list", steps.map((step, at) => stepRow(run, step, at + 1)))),
+    steps.length > 0 &&
+      section(
+        "Plan",
+        h(
+          ".list",
+          steps.map((step, at) => stepRow(run, step, at + 1)),
+        ),
+      ),
   ];
 }
 

@@ -2,6 +2,7 @@
 
 import { code, members } from "./code.js";
 import { h } from "./dom.js";
+import { forkButton } from "./fork.js";
 import { count, duration, number } from "./format.js";
 import { costs, heading, nodeList } from "./nodes.js";
 import { heldCall } from "./pinned.js";
@@ -23,17 +24,28 @@ function tallies({ rounds, tool_calls, runtime_calls, retries, repairs, false_cl
 
 function contents(run, node, title) {
   const children = run.children(node.key);
-  const rest = children.length > MOST_LISTED && quiet(`The tree has the other ${number(children.length - MOST_LISTED)}.`);
+  const rest =
+    children.length > MOST_LISTED && quiet(`The tree has the other ${number(children.length - MOST_LISTED)}.`);
   return children.length > 0 && section(title, nodeList(run, children.slice(0, MOST_LISTED)), rest);
 }
 
 export function planDetail(run, node) {
   const plan = node.all("plan.created").at(-1);
-  const step = ({ text, artifacts }) => h("li", text, artifacts.map((path) => [" ", h("code", path)]));
+  const step = ({ text, artifacts }) =>
+    h(
+      "li",
+      text,
+      artifacts.map((path) => [" ", h("code", path)]),
+    );
   return [
     heading(node, node.label),
     node.metrics?.rounds > 0 && costs(node.metrics),
-    plan && facts({ From: AUTHORS[plan.by], Inputs: plan.inputs.join(", ") || null, Artifacts: plan.artifacts.join(", ") || null }),
+    plan &&
+      facts({
+        From: AUTHORS[plan.by],
+        Inputs: plan.inputs.join(", ") || null,
+        Artifacts: plan.artifacts.join(", ") || null,
+      }),
     section("Steps", plan ? h("ol", plan.steps.map(step)) : quiet("The planner has given none.")),
     contents(run, node, "Rounds"),
   ];
@@ -56,7 +68,7 @@ export function turnDetail(run, node) {
   const limit = run.report.config.budget?.rounds_per_turn;
   const action = finished && [finished.action, finished.signal].filter(Boolean).join(" ");
   return [
-    heading(node, node.label),
+    heading(node, node.label, saved && forkButton(run, node.turn)),
     h("p.text", `${started.repair ? "A repair of step" : "Step"} ${started.step}: ${started.step_text}`),
     costs(node.metrics),
     facts({ ...tallies(node.metrics), "Round budget": limit && meter(rounds, limit) }),
@@ -83,7 +95,9 @@ export function signalStory({ events }) {
   const [yes, no] = answer?.kind === "approval" ? ["approved", "denied"] : ["granted", "rejected"];
   return [
     facts({
-      Answer: answer?.kind !== "say" && (answer ? h(`b.${answer.granted ? "good" : "bad"}`, answer.granted ? yes : no) : "none"),
+      Answer:
+        answer?.kind !== "say" &&
+        (answer ? h(`b.${answer.granted ? "good" : "bad"}`, answer.granted ? yes : no) : "none"),
       From: answer?.sender,
       Waited: asked && answer && duration((new Date(answer.time) - new Date(asked.time)) / 1000),
       "Call id": call && h("span.mono", call.call_id),
@@ -98,6 +112,17 @@ export function signalStory({ events }) {
 export function noteDetail(run, node) {
   const fields = ({ seq, time, type, role, turn, round, ...rest }) => section(type, members(rest));
   return [heading(node, node.label), node.events.map(fields)];
+}
+
+export function decisionDetail(run, node) {
+  const [{ path, pointer, answers, chosen, how }] = node.events;
+  const listed = answers.map((answer) => code(answer));
+  return [
+    heading(node, node.label),
+    facts({ File: h("span.mono", path), Field: pointer ? h("span.mono", pointer) : null, How: how }),
+    answers.length > 0 && section("What the model answered", listed),
+    section("What the runtime chose", chosen == null ? quiet("Nothing.") : code(chosen)),
+  ];
 }
 
 export function endDetail(run, node) {

@@ -14,7 +14,9 @@ export function pinned(run) {
   const isApproval = waiting.kind === "approval";
   const call = isApproval ? waiting : waiting.held_call;
   const heading = isApproval ? ["Approve ", h("code", call.tool), "?"] : ["Grant ", h("code", waiting.name), "?"];
-  const why = isApproval ? `It is held because ${waiting.reason}.` : waiting.summary && `The worker says: ${waiting.summary}`;
+  const why = isApproval
+    ? `It is held because ${waiting.reason}.`
+    : waiting.summary && `The worker says: ${waiting.summary}`;
   const content = [
     why && h("p", why),
     call && !isApproval && h("p", "Held until then: a call to ", h("code", call.tool), "."),

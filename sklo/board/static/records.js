@@ -10,8 +10,14 @@ import { empty, facts, fold, notice, section, table } from "./widgets.js";
 const ROLE_KEYS = ["model", "provider", "endpoint", "context_size", "temperature", "seed", "prediction_limit"];
 
 export function memoryTab(run, { events }) {
-  const notes = events.flatMap(({ memory, turn }) => Object.entries(memory).map(([key, text]) => ({ key, text, turn })));
-  if (!notes.length) return empty("Nothing in memory", "What the worker saves at the end of a turn outlasts compaction, and shows here.");
+  const notes = events.flatMap(({ memory, turn }) =>
+    Object.entries(memory).map(([key, text]) => ({ key, text, turn })),
+  );
+  if (!notes.length)
+    return empty(
+      "Nothing in memory",
+      "What the worker saves at the end of a turn outlasts compaction, and shows here.",
+    );
   const saved = ({ turn }) => nodeLink(run, `turn-${turn}`) ?? "inherited";
   return [...Map.groupBy(notes, (note) => note.key)].map(([key, versions]) => {
     const [latest, ...earlier] = versions.toReversed();
@@ -28,14 +34,22 @@ export function memoryTab(run, { events }) {
 export function signalsTab(run, { nodes }) {
   const answered = nodes.flatMap((node) => node.events.map((event) => event.name));
   const due = (run.report.config.required_signals ?? []).filter((name) => !answered.includes(name));
-  if (!nodes.length && !due.length) return empty("No signals", "Signals, approvals and messages show here, with who sent them.");
+  if (!nodes.length && !due.length)
+    return empty("No signals", "Signals, approvals and messages show here, with who sent them.");
   return [
-    due.map((name) => notice("note", h("span", "The run can't complete without ", h("code", name), ", and has not yet asked for it."))),
-    nodes.map((node) => h(".card.record", heading(node, h("a", { href: run.href(node.key) }, node.label)), signalStory(node))),
+    due.map((name) =>
+      notice("note", h("span", "The run can't complete without ", h("code", name), ", and has not yet asked for it.")),
+    ),
+    nodes.map((node) =>
+      h(".card.record", heading(node, h("a", { href: run.href(node.key) }, node.label)), signalStory(node)),
+    ),
   ];
 }
 
-export function configTab(run, { config, version, sandboxed, inputs, tools, contracts, systems = {}, schemas = {}, unavailable }) {
+export function configTab(
+  run,
+  { config, version, sandboxed, inputs, tools, contracts, systems = {}, schemas = {}, unavailable },
+) {
   const roles = Object.keys(systems).map((name) => [name, ...ROLE_KEYS.map((key) => run.role(name)[key] ?? "–")]);
   const folded = (name, note, render) => h(".message", fold(name, [h("b.mono", name), h("span.note", note)], render));
   const contract = ([name, hash]) => folded(name, `sha256 ${hash}`, () => json(schemas[name] ?? null, { whole: true }));

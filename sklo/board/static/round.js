@@ -32,7 +32,9 @@ export async function roundDetail(run, node) {
   return [
     heading({ ...node, role: "worker" }, nodeName(node), tag(sent.model ?? "unknown model")),
     costs(node.metrics, { Retries: node.metrics.retries || null, Context: context(received, role) }),
-    responses.filter((one) => one.fault).map((one) => notice("bad", `Attempt ${one.attempt} failed: ${one.fault.message}`)),
+    responses
+      .filter((one) => one.fault)
+      .map((one) => notice("bad", `Attempt ${one.attempt} failed: ${one.fault.message}`)),
     node.all("reply.rejected").map(({ problem }) => notice("bad", `The reply is invalid: ${problem}`)),
     !isKnown && notice("warn", body?.message ?? "The worker was lost before it recorded this request."),
     h(".toolbar", bar, asCurl),
@@ -52,7 +54,8 @@ function messages(all, before) {
   const rewritten = shared < before.length && shared < all.length;
   return section(
     `Sent · ${count(all.length, "message")}`,
-    shared > 0 && fold("earlier", `${count(shared, "message")} as in the request before`, () => rows(0, shared, false), shared < 3),
+    shared > 0 &&
+      fold("earlier", `${count(shared, "message")} as in the request before`, () => rows(0, shared, false), shared < 3),
     rewritten && quiet("From here on the request differs from the one before it, so a prompt cache can't help."),
     rows(shared, all.length, true),
   );
@@ -96,11 +99,19 @@ function tools(offered) {
 
 export function toolList(offered) {
   const summary = (tool) => [h("b.mono", tool.name), h("span.note", tool.description)];
-  return offered.map((tool) => h(".message", fold(`tool ${tool.name}`, summary(tool), () => json(tool, { whole: true }))));
+  return offered.map((tool) =>
+    h(
+      ".message",
+      fold(`tool ${tool.name}`, summary(tool), () => json(tool, { whole: true })),
+    ),
+  );
 }
 
 function options(sent, role, given) {
-  return [facts({ Provider: role.provider, URL: sent.url, Key: role.api_key_env && `from $${role.api_key_env}` }), members(given)];
+  return [
+    facts({ Provider: role.provider, URL: sent.url, Key: role.api_key_env && `from $${role.api_key_env}` }),
+    members(given),
+  ];
 }
 
 function attempt(run, sent, received, isLast) {

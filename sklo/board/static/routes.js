@@ -1,7 +1,10 @@
 // Every view has an address after the #, so that it can be linked to, in an export too.
 
 export function href(...parts) {
-  return `#/${parts.filter((part) => part != null).map(encodeURIComponent).join("/")}`;
+  return `#/${parts
+    .filter((part) => part != null)
+    .map(encodeURIComponent)
+    .join("/")}`;
 }
 
 export function currentRoute() {

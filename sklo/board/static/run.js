@@ -13,7 +13,13 @@ import { follow, setPlace } from "./shell.js";
 import { traceTab } from "./trace.js";
 import { failure, unfolded } from "./widgets.js";
 
-const TABS = { artifacts: artifactsTab, metrics: metricsTab, memory: memoryTab, signals: signalsTab, config: configTab };
+const TABS = {
+  artifacts: artifactsTab,
+  metrics: metricsTab,
+  memory: memoryTab,
+  signals: signalsTab,
+  config: configTab,
+};
 const NAMES = ["trace", ...Object.keys(TABS)];
 const TAB_REDRAW_MS = 900;
 
@@ -39,7 +45,12 @@ export function runPage(route, signal) {
     const { report } = run;
     const totals = { artifacts: report.artifacts.length, memory: Object.keys(report.memory).length };
     const link = (to) =>
-      h("a", { href: address(to), "aria-current": to === tab && "page" }, capitalised(to), totals[to] > 0 && h("span.faint", totals[to]));
+      h(
+        "a",
+        { href: address(to), "aria-current": to === tab && "page" },
+        capitalised(to),
+        totals[to] > 0 && h("span.faint", totals[to]),
+      );
     setPlace(run.id, `${capitalised(report.status)}: ${run.id}`);
     header.draw();
     paint(pin, report.waiting_for, () => report.waiting_for && pinned(run));

@@ -27,7 +27,7 @@ export function mountShell() {
     crumbs,
     exported
       ? h("span.quiet", `Exported ${moment(exported.time)} by Sklo ${exported.version}`)
-      : h("nav", h("a", { href: href() }, "Runs")),
+      : h("nav", h("a", { href: href() }, "Runs"), h("a", { href: href("evals") }, "Evals")),
     tool("keys", "Keys (?)", showKeys),
     tool("theme", "Light or dark (t)", switchTheme),
   );

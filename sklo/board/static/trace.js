@@ -60,7 +60,10 @@ export function traceTab(run) {
       tree.draw();
       const total = tree.order.filter(isFault).length;
       faults.disabled = !total;
-      paint(faults, total, () => [total > 0 && h("span.bad", icon("warn")), total ? count(total, "fault") : "No faults"]);
+      paint(faults, total, () => [
+        total > 0 && h("span.bad", icon("warn")),
+        total ? count(total, "fault") : "No faults",
+      ]);
     }
     if (key !== selected) tree.select((selected = key));
     detail.draw(key);

@@ -3,7 +3,7 @@
 import { h, paint } from "./dom.js";
 import { duration } from "./format.js";
 import { icon } from "./icons.js";
-import { runtimeTag, tag } from "./widgets.js";
+import { nodeIcon, nodeTags } from "./nodes.js";
 
 const OVERVIEW = { key: "overview", kind: "overview", label: "Overview", parent: null, seconds: 0 };
 /** Bars are compared within a scale: rounds with calls, turns with turns, steps with steps. */
@@ -124,15 +124,6 @@ export class Tree {
   reveal() {
     requestAnimationFrame(() => this.#rows.get(this.#selected)?.scrollIntoView({ block: "nearest" }));
   }
-}
-
-export function nodeIcon({ kind, tone, role }) {
-  const name = tone && ["step", "completion", "end"].includes(kind) && tone !== "warn" ? tone : kind;
-  return h(`span.glyph.${tone ?? (kind === "round" ? role : "")}`, icon(name));
-}
-
-export function nodeTags({ kind, role, by }) {
-  return [kind === "round" && role !== "worker" && tag(role, role), by === "runtime" && runtimeTag()];
 }
 
 function cells(node, hasChildren, isLive) {

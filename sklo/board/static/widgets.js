@@ -21,6 +21,10 @@ export function scriptedTag() {
   return tag("scripted model", "warn", "The replies are fixed by a script, and are no model's work.");
 }
 
+export function guidedTag() {
+  return tag("guided", "runtime", "The runtime took steps for the model. The trace marks them.");
+}
+
 export function runtimeTag() {
   return tag("runtime", "runtime", "Sklo did this itself. The model didn't choose it.");
 }
@@ -32,7 +36,10 @@ export function section(title, ...content) {
 /** Pairs of a name and a value, side by side. A pair without a value is left out. */
 export function facts(pairs) {
   const given = Object.entries(pairs).filter(([, value]) => value != null && value !== false);
-  return h("dl.facts", given.map(([name, value]) => h("", h("dt", name), h("dd", value))));
+  return h(
+    "dl.facts",
+    given.map(([name, value]) => h("", h("dt", name), h("dd", [value]))),
+  );
 }
 
 export function meter(used, limit, text = `${number(used)} / ${number(limit)}`) {
@@ -85,7 +92,8 @@ export function switcher(views, chosen, onChoose = () => {}) {
     fill(body, views[name]());
   }
   const names = Object.keys(views).filter((name) => views[name]);
-  const button = (name) => h("button", { role: "tab", value: name, onclick: () => (onChoose(name), choose(name)) }, name);
+  const button = (name) =>
+    h("button", { role: "tab", value: name, onclick: () => (onChoose(name), choose(name)) }, name);
   fill(bar, names.map(button));
   choose(names.includes(chosen) ? chosen : names[0]);
   return [bar, body];
@@ -100,14 +108,31 @@ export function later(promise) {
 
 /** The columns after the first `texts` hold figures. */
 export function table(header, rows, texts = 1) {
-  const cells = (name, row) => h("tr", row.map((cell, at) => h(`${name}.${at < texts ? "" : "figure"}`, [cell])));
-  return h(".scrolls", h("table.table", h("thead", cells("th", header)), h("tbody", rows.map((row) => cells("td", row)))));
+  const cells = (name, row) =>
+    h(
+      "tr",
+      row.map((cell, at) => h(`${name}.${at < texts ? "" : "figure"}`, [cell])),
+    );
+  return h(
+    ".scrolls",
+    h(
+      "table.table",
+      h("thead", cells("th", header)),
+      h(
+        "tbody",
+        rows.map((row) => cells("td", row)),
+      ),
+    ),
+  );
 }
 
 export function copyButton(label, text) {
   const words = h("span", label);
   async function copy() {
-    const copied = await navigator.clipboard?.writeText(text()).then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(text()).then(
+      () => true,
+      () => false,
+    );
     fill(words, copied ? "Copied" : "The browser won't copy here");
     setTimeout(() => fill(words, label), 1500);
   }

@@ -13,9 +13,16 @@ function readMessage({ role, content, tool_calls = [], tool_call_id }) {
     return [{ role, text: content ?? "", calls, callId: tool_call_id }];
   }
   const ofType = (type) => content.filter((block) => block.type === type);
-  const results = ofType("tool_result").map((b) => ({ role: "tool", text: b.content, calls: [], callId: b.tool_use_id }));
+  const results = ofType("tool_result").map((b) => ({
+    role: "tool",
+    text: b.content,
+    calls: [],
+    callId: b.tool_use_id,
+  }));
   const calls = ofType("tool_use").map(({ id, name, input }) => ({ id, name, given: input }));
-  const text = ofType("text").map((block) => block.text).join("\n\n");
+  const text = ofType("text")
+    .map((block) => block.text)
+    .join("\n\n");
   return text || calls.length ? [...results, { role, text, calls }] : results;
 }
 

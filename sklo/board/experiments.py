@@ -1,0 +1,32 @@
+"""The Board's answers about more than one run: a comparison, and evals."""
+
+from starlette.requests import Request
+
+from sklo.board.library import Library
+from sklo.board.view import Json
+from sklo.experiments.compare import compare
+from sklo.experiments.evals import Evaluation, list_evals, open_eval
+
+
+class Experiments:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._last: Evaluation | None = None
+
+    async def compare(self, request: Request) -> Json:
+        a, b = [await self._library.reader(request.query_params.get(side, "")) for side in "ab"]
+        answer = (await compare(await self._library.runs(), a, b)).model_dump(mode="json")
+        for move in filter(None, (answer["parting"] or {}).values()):
+            async with self._library.view(move["run"]) as view:
+                move["key"] = view.key_of(move["seq"])
+        return answer
+
+    async def evals(self, _: Request) -> Json:
+        return {"evals": [listing.model_dump(mode="json") for listing in await list_evals(await self._library.runs())]}
+
+    async def eval(self, request: Request) -> Json:
+        """The one that is being watched stays open, so that only what is new in its history is read."""
+        name, evaluation = request.query_params.get("id", ""), self._last
+        if not evaluation or evaluation.plan.id != name:
+            evaluation = self._last = await open_eval(await self._library.runs(), name)
+        return (await evaluation.report()).model_dump(mode="json")
