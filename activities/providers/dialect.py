@@ -33,6 +33,10 @@ class ModelFacts:
     models: tuple[str, ...] | None = None
     largest_context: int | None = None
     """Where the request chooses the context size, the most that it may choose."""
+    caution: str | None = None
+    """What the user should know about this way of reaching the model."""
+    refusal: str | None = None
+    """How the server answered, if it would say nothing at all. It may still take chat requests."""
 
 
 class Dialect(Protocol):

@@ -94,8 +94,11 @@ class Draft:
             call = same_id or self.calls[-1]
             if call.is_whole:
                 return None if name or call_id or piece.strip() else call
-            return None if name and not (same_id and name == call.name and call.pieces) else call
-        call = (same_id or self.calls[-1]) if index is None else self._by_index[index]
+            goes_on = same_id or (piece.strip() and not piece.lstrip().startswith("{"))
+            return call if not name or (name == call.name and call.pieces and goes_on) else None
+        call = self.calls[-1] if index is None else self._by_index[index]
+        if same_id and call.id != call_id:
+            call = same_id
         if not name or not call.name:
             return call
         if name != call.name:

@@ -1,8 +1,10 @@
 """Reasoning and tool calls that arrive as text, because the server didn't recognise the model's markup."""
 
+import ast
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from pydantic import JsonValue
 
@@ -15,11 +17,17 @@ _THINKING = re.compile(
 )
 _THOUGHT = re.compile(r"</think>|</thinking>|\[/THINK]")
 _HARMONY_END = re.compile(r"<\|end\|>")
-_HARMONY_FINAL = re.compile(r"^\s*(?:<\|start\|>assistant)?<\|channel\|>final[^<]*<\|message\|>|<\|return\|>\s*$")
+_HARMONY_FINAL = re.compile(
+    r"^\s*(?:<\|start\|>assistant)?<\|channel\|>final.{0,40}?<\|message\|>|<\|(?:return|end)\|>\s*$"
+)
+_LATER_THOUGHT = re.compile(r"^[ \t]*<think>(.*?)(?:</think>|\Z)", re.MULTILINE | re.DOTALL)
 _CLOSING = re.compile(r"(?:\s*(?:</tool_call>|</function>|\[END_TOOL_REQUEST]|<\|(?:call|eom_id|eot_id|end)\|>))*")
 _PARAMETER = re.compile(r"\s*<parameter=([^>\n]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
+_PYTHON_END = re.compile(r"(?:<\|\w+\|>\s*){1,3}\Z")
 _FUNCTION_END = re.compile(r"\s*</function>")
 _BLANK = re.compile(r"\s*")
+_JSON_START = re.compile(r'\A\s*(?:<tool_call>|<\|python_tag\|>|\[TOOL_[A-Z]+]\w*(?:\[ARGS])?)?[\s\[]*\{(?=\s*")')
+_ANOTHER_OBJECT = re.compile(r'\s*[;,]?\s*(?=\{\s*"(?:name|type)")')
 _MOST_MARKS = 200
 
 
@@ -31,16 +39,25 @@ def split_reasoning(text: str) -> tuple[str, str]:
         thoughts.append(text[opening.end() : closing.start() if closing else None])
         text = text[closing.end() :] if closing else ""
     if not thoughts and (closing := _THOUGHT.search(text)) and not _merely_mentioned(text, closing):
-        before, _, thought = text[: closing.start()].rpartition("<think>")
-        thoughts, text = [thought], before + text[closing.end() :]
+        before, _, first = text[: closing.start()].rpartition("<think>")
+        thoughts, text = [first], before + text[closing.end() :]
+    found = islice(_LATER_THOUGHT.finditer(text), _MOST_MARKS)
+    later = [thought for thought in found if not _merely_mentioned(text, thought)]
+    thoughts += [thought[1] for thought in later]
+    for thought in reversed(later):
+        text = text[: thought.start()] + text[thought.end() :]
     text = _HARMONY_FINAL.sub("", text)
     return text.lstrip() if thoughts else text, "\n".join(thought.strip() for thought in thoughts)
 
 
 def _merely_mentioned(text: str, tag: re.Match[str]) -> bool:
+    """Whether a tag stands in code or in an argument of a call, where it is somebody's text."""
     before = text[: tag.start()]
-    in_json = before.lstrip().startswith("{") and before.replace('\\"', "").count('"') % 2 == 1
-    return in_json or before.endswith("`")
+    begun = _JSON_START.search(before)
+    in_json = begun and re.sub(r"\\.", "", before[begun.end() :]).count('"') % 2 == 1
+    in_parameter = before.rfind("<parameter=") > before.rfind("</parameter>") and "</parameter>" in text[tag.start() :]
+    in_fence = before.count("```") % 2 == 1 and text.count("```", tag.start()) % 2 == 1
+    return bool(in_json or in_parameter or in_fence or before.endswith("`"))
 
 
 @dataclass(frozen=True)
@@ -59,10 +76,14 @@ def _json_at(text: str, position: int) -> tuple[JsonValue, int]:
 
 
 def _described_calls(text: str, mark: re.Match[str]) -> tuple[list[RawCall], int]:
-    """{"name": …, "arguments": …}, or a list of those."""
+    """{"name": …, "arguments": …}, or a list or a row of those."""
     value, end = _json_at(text, mark.end())
+    items: list[JsonValue] = value if isinstance(value, list) else [value]
     calls = []
-    for item in map(Fields, value if isinstance(value, list) else [value]):
+    while another := _ANOTHER_OBJECT.match(text, end):
+        value, end = _json_at(text, another.end())
+        items.append(value)
+    for item in map(Fields, items):
         call = item["function"] or item
         if call.raw.keys() - {"name", "arguments", "parameters", "id", "type"}:
             raise ValueError("not a call")
@@ -86,6 +107,21 @@ def _xml_call(text: str, mark: re.Match[str]) -> tuple[list[RawCall], int]:
     return [RawCall(mark["name"], pieces=[jsontext.compact(arguments)])], position
 
 
+def _python_calls(text: str, mark: re.Match[str]) -> tuple[list[RawCall], int]:
+    """[name(key=literal, …), …], up to the end of the text."""
+    calls = []
+    try:
+        listed = ast.parse(_PYTHON_END.sub("", text[mark.end() :]), mode="eval").body
+        for call in listed.elts if isinstance(listed, ast.List) else [listed]:
+            if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)) or call.args:
+                raise ValueError("not a call")
+            arguments = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
+            calls.append(RawCall(call.func.id, pieces=[jsontext.compact(arguments)]))
+    except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
+        raise ValueError("not a call") from error
+    return calls, len(text)
+
+
 _NAME = r"(?P<name>[\w.-]{1,128})"
 _HARMONY = r"(?:<\|start\|>assistant ?)?(?:<\|channel\|>\w+ )?to=functions\." + _NAME + r"[^{]{0,80}?<\|message\|>"
 _FORMS: list[tuple[str, re.Pattern[str], _Reader]] = [
@@ -95,6 +131,7 @@ _FORMS: list[tuple[str, re.Pattern[str], _Reader]] = [
     ("Mistral", re.compile(rf"\[TOOL_CALLS]\s*{_NAME}(?:\[CALL_ID]\w+)?(?:\[ARGS])?"), _named_call),
     ("Mistral", re.compile(r"\[TOOL_CALLS]"), _described_calls),
     ("Llama", re.compile(r"<\|python_tag\|>"), _described_calls),
+    ("Llama", re.compile(r"\A\s*(?:<\|python_(?:tag|start)\|>\s*)?(?=\[\w+\()"), _python_calls),
     ("harmony", re.compile(_HARMONY), _named_call),
     ("LM Studio", re.compile(r"\[TOOL_REQUEST]"), _described_calls),
     ("bare JSON", re.compile(r"\A\s*(?:```(?:json)?\s*)?(?=[\[{])"), _described_calls),
@@ -124,7 +161,7 @@ def recover_calls(text: str, offered: Collection[str]) -> tuple[str, list[RawCal
 
 def _leaks(text: str) -> Iterator[_Leak]:
     for form, pattern, read in _FORMS:
-        for _, mark in zip(range(_MOST_MARKS), pattern.finditer(text), strict=False):
+        for mark in islice(pattern.finditer(text), _MOST_MARKS):
             try:
                 calls, end = read(text, mark)
             except ValueError:

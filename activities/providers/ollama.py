@@ -1,5 +1,7 @@
 """Ollama's native API. Its /v1 endpoint can't forbid truncation or set the context size."""
 
+import re
+
 from activities.providers.dialect import Lookup, ModelFacts, Prompt, bearer, conversation, function_tools, given
 from activities.providers.draft import Draft
 from activities.providers.fields import Fields
@@ -8,6 +10,7 @@ from sklo.messages import Message
 
 DEFAULT_CONTEXT = 16384
 """The most that Sklo asks for unless told: a model's full context can take more memory than the model."""
+_NUM_CTX = re.compile(r"^num_ctx\s+(\d{3,9})", re.MULTILINE)
 
 
 class Ollama:
@@ -50,20 +53,29 @@ class Ollama:
 
     async def describe(self, role: Role, lookup: Lookup) -> ModelFacts:
         root = _root(role.endpoint or "")
-        shown = await lookup(f"{root}/api/show", {"model": role.model or ""})
         tags = await lookup(f"{root}/api/tags", None)
+        shown = await lookup(f"{root}/api/show", {"model": role.model or ""})
         info, capabilities = shown["model_info"], shown.raw.get("capabilities")
         trained = next((info.integer(key) for key in info.raw if key.endswith(".context_length")), None)
+        in_modelfile = _NUM_CTX.search(shown.text("parameters"))
+        loaded = loaded_context(await lookup(f"{root}/api/ps", None), role.model)
+        wanted = int(in_modelfile[1]) if in_modelfile else max(loaded or 0, DEFAULT_CONTEXT)
         return ModelFacts(
-            context_size=min(trained or DEFAULT_CONTEXT, DEFAULT_CONTEXT),
+            context_size=min(trained or wanted, wanted),
             supports_tools="tools" in capabilities if isinstance(capabilities, list) else None,
             models=tuple(model.text("name") for model in tags.each("models")) if tags else None,
             largest_context=trained,
         )
 
 
+def loaded_context(running: Fields, model: str | None) -> int | None:
+    """The context size with which a model is loaded, from /api/ps."""
+    loaded = (entry for entry in running.each("models") if entry.text("name") in (model, f"{model}:latest"))
+    return next((entry.integer("context_length") for entry in loaded), None)
+
+
 def _root(endpoint: str) -> str:
-    return endpoint.removesuffix("/v1").removesuffix("/api")
+    return endpoint.removesuffix("/v1").removesuffix("/api/chat").removesuffix("/api")
 
 
 def _message(message: Message) -> dict[str, object]:

@@ -5,12 +5,17 @@ from urllib.parse import urlsplit
 from activities.providers.dialect import Lookup, ModelFacts, Prompt, bearer, conversation, function_tools, given
 from activities.providers.draft import Draft
 from activities.providers.fields import Fields
+from activities.providers.ollama import loaded_context
 from sklo.config import Role
 from sklo.jsontext import compact
 from sklo.messages import Message
 
 _OLLAMA_V1_CONTEXT = 4096
 """What Ollama gives a model on a small machine, past which its /v1 endpoint drops messages without a word."""
+_OLLAMA_V1 = (
+    "Through /v1, Ollama ignores context_size and cuts long prompts without a word. "
+    'Set provider = "ollama", and take /v1 off the endpoint.'
+)
 
 
 class OpenAI:
@@ -39,7 +44,8 @@ class OpenAI:
 
     def read(self, event: Fields, draft: Draft) -> None:
         for choice in event.each("choices")[:1]:
-            delta = choice["delta"] or choice["message"]
+            # A last chunk may repeat, as a whole message, all that was streamed.
+            delta = choice["delta"] if choice["delta"] or draft.chunks else choice["message"]
             parts = "".join(part.fragment("text") for part in delta.each("content"))
             draft.add_text(
                 delta.fragment("content") or parts or delta.fragment("refusal"),
@@ -54,7 +60,7 @@ class OpenAI:
             if reason := choice.text("finish_reason"):
                 draft.ended = True
                 draft.finish_reason = "length" if draft.finish_reason == "length" else reason
-            if reason == "error" or choice["error"]:
+            if reason in ("error", "abort") or choice["error"]:
                 draft.error = choice["error"].raw or "the server ended the reply with an error"
         usage, timings = event["usage"], event["timings"]
         if usage or timings:
@@ -74,11 +80,8 @@ class OpenAI:
         names = tuple(model.text("id") for model in listed) or None
         model = next((m for m in listed if m.text("id") in (role.model, f"{role.model}:latest")), Fields(None))
         if size := model.integer("max_model_len") or model.integer("context_length"):  # vLLM, OpenRouter
-            return ModelFacts(size, None, names)
-        if model.text("owned_by") == "library":  # Ollama
-            loaded = (await lookup(f"{root}/api/ps", None)).each("models")
-            sizes = [m.integer("context_length") for m in loaded if m.text("name") == model.text("id")]
-            return ModelFacts(next(filter(None, sizes), _OLLAMA_V1_CONTEXT), None, names)
+            listed_options = model.raw.get("supported_parameters")
+            return ModelFacts(size, "tools" in listed_options if isinstance(listed_options, list) else None, names)
         if props := await lookup(f"{root}/props", None):  # llama.cpp
             supports = props["chat_template_caps"].raw.get("supports_tools", props.raw.get("supports_tools"))
             if size := props["default_generation_settings"].integer("n_ctx"):
@@ -87,6 +90,10 @@ class OpenAI:
             for instance in entry.each("loaded_instances"):
                 if role.model in (entry.text("key"), entry.text("id"), instance.text("id")):
                     return ModelFacts(instance["config"].integer("context_length"), None, names)
+        running = await lookup(f"{root}/api/ps", None)
+        if "models" in running.raw or model.text("owned_by") == "library":  # Ollama
+            size = loaded_context(running, role.model) or _OLLAMA_V1_CONTEXT
+            return ModelFacts(size, None, names, caution=_OLLAMA_V1)
         return ModelFacts(None, None, names)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from activities.providers.draft import RawCall
+from activities.providers.draft import Draft, RawCall
 from activities.providers.faults import classify
 from activities.providers.leaks import recover_calls, split_reasoning
 from activities.providers.stream import StreamReader
@@ -24,7 +24,13 @@ class Reply:
 
 
 def read_reply(
-    stream: StreamReader, status: int, headers: Mapping[str, str], *, token_limit: int | None = None, attempt: int = 1
+    stream: StreamReader,
+    status: int,
+    headers: Mapping[str, str],
+    *,
+    token_limit: int | None = None,
+    context_size: int | None = None,
+    attempt: int = 1,
 ) -> Reply:
     draft = stream.draft
     if status >= 300:
@@ -34,25 +40,33 @@ def read_reply(
     reply = Reply(text, "\n".join(filter(None, [well_formed("".join(draft.reasoning)), thought])))
     if text != written:
         reply.notes.append("took reasoning or channel markup out of the text")
-    # vLLM reports "tool_calls" for a call that the token limit cut short.
-    reply.cut_off = draft.finish_reason == "length" or bool(
-        draft.calls and token_limit and draft.usage.output_tokens == token_limit
-    )
+    reply.cut_off = _is_cut_off(draft, token_limit, context_size)
     if draft.error is not None:
         reply.fault = classify(status, draft.error, headers, attempt)
     elif "html" in headers.get("content-type", "") and not stream.events:
         page = one_line(stream.received[:2000].decode(errors="replace"), 100)
         reply.fault = Fault(kind="permanent", message=f"it sent a web page, not a reply ({page}). Check the endpoint.")
+    elif not stream.received.strip():
+        hint = "LM Studio does so when a prompt doesn't fit: check context_size"
+        reply.fault = Fault(kind="transient", message=f"the server sent an empty response. {hint}")
     elif not draft.ended or stream.damaged:
         problem = "broke off before its end" if not draft.ended else "held an event that isn't JSON"
         reply.fault = Fault(kind="transient", message=f"the stream {problem}")
     else:
-        reply.calls = draft.calls
+        reply.calls = [call for call in draft.calls if call.name or call.arguments.strip()]
         if not reply.calls and draft.offered:
             reply.text, reply.calls = recover_calls(text, draft.offered)
         if fault := _model_fault(reply, draft.finish_reason):
             reply.fault, reply.calls = Fault(kind="model", message=fault), []
     return reply
+
+
+def _is_cut_off(draft: Draft, token_limit: int | None, context_size: int | None) -> bool:
+    """vLLM reports "tool_calls" for a call that a limit cut short, so the counts are looked at too."""
+    if draft.finish_reason == "length":
+        return True
+    read, written = draft.usage.prompt_tokens or 0, draft.usage.output_tokens
+    return bool(draft.calls and written and (written == token_limit or read + written == context_size))
 
 
 def _model_fault(reply: Reply, finish_reason: str | None) -> str | None:

@@ -11,6 +11,7 @@ from activities.providers.draft import Draft
 from activities.providers.fields import Fields
 
 _LINE_END = re.compile(rb"\r\n|\r|\n")
+_KEEP_ALIVE = re.compile(r"\s*(?:ping|keep-?alive)?\s*", re.IGNORECASE)
 _MOST_DATA_LINES = 1000
 
 
@@ -20,7 +21,7 @@ class StreamReader:
         self.received = bytearray()
         self.events = 0
         self.damaged = False
-        """Whether an event couldn't be read, so that part of the reply may be lost."""
+        """Whether an event before the end couldn't be read, so that part of the reply may be lost."""
         self._dialect = dialect
         self._line: list[bytes] = []
         self._data: list[str] = []
@@ -53,12 +54,12 @@ class StreamReader:
             read = self._read_json(line)
             if self._whole_body is None:
                 self._whole_body = not read  # A first line that isn't whole begins an indented body.
-            self.damaged |= not read
+            self.damaged |= not (read or self.draft.ended)
             return
         name, _, value = line.partition(":")
         value = value.removeprefix(" ")
         if not line.strip():
-            self.damaged |= bool(self._data)
+            self.damaged |= bool(self._data) and not self.draft.ended
             self._data, self._event_name = [], ""
         elif name == "event":
             self._event_name = value.strip()
@@ -66,7 +67,7 @@ class StreamReader:
             self.draft.error = value or "error"
         elif name == "data" and value.strip() == "[DONE]":
             self.draft.ended = True
-        elif name == "data" and value.strip() and len(self._data) < _MOST_DATA_LINES:
+        elif name == "data" and not _KEEP_ALIVE.fullmatch(value) and len(self._data) < _MOST_DATA_LINES:
             self._whole_body = False
             self._data.append(value)
             if self._read_json("\n".join(self._data)):
@@ -77,10 +78,15 @@ class StreamReader:
             value: JsonValue = json.loads(text, strict=False)
             event = Fields(value)
             self.events += event.fragment("type") != "ping"
-            if event.raw.get("error") or event.fragment("object") == "error":
+            if _is_error(event):
                 self.draft.error = value
             else:
                 self._dialect.read(event, self.draft)
         except (ValueError, RecursionError):
             return False
         return True
+
+
+def _is_error(event: Fields) -> bool:
+    flat = (event.fragment("message") or event.fragment("detail")) and "choices" not in event.raw
+    return bool(event.raw.get("error") or flat) or "error" in (event.fragment("object"), event.fragment("type"))

@@ -6,14 +6,17 @@ import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 import httpx
 
 from activities.providers import PROVIDERS
 from activities.providers.dialect import Dialect, ModelFacts
+from activities.providers.faults import classify
 from activities.providers.fields import Fields
 from activities.providers.stream import StreamReader
 from sklo.config import Limits, Role
+from sklo.credentials import Credentials
 from sklo.errors import RunError
 from sklo.work import Fault
 
@@ -21,6 +24,7 @@ _AFTER_END_SECONDS = 5
 """How long a finished stream may take to send its usage and close."""
 _LONGEST_TOKEN = 16
 _ALWAYS_ALLOWED_CHARS = 200_000
+_RUNAWAY_CALLS = 500
 
 
 def dialect_of(role: Role) -> Dialect:
@@ -64,7 +68,7 @@ class Exchange:
             limit = "silence_seconds" if self.stream.draft.chunks else "first_token_seconds"
             self._broke(f"the server was silent for {getattr(self._limits, limit):g} s (limits.{limit})")
         except httpx.HTTPError as error:
-            if "CERTIFICATE" in str(error) or "WRONG_VERSION_NUMBER" in str(error):
+            if _is_about_tls(error):
                 self.fault = Fault(kind="permanent", message=f"{error}. Check https:// and the server's certificate.")
             else:
                 self._broke(f"the connection failed ({str(error) or type(error).__name__})")
@@ -80,14 +84,15 @@ class Exchange:
             if draft.chunks > chunks:
                 self.last_token_seconds = time.perf_counter() - began
                 self.first_token_seconds = self.first_token_seconds or self.last_token_seconds
-            if draft.chars > self._most_chars or len(stream.received) > self._limits.reply_bytes:
+            too_long = draft.chars > self._most_chars or len(stream.received) > self._limits.reply_bytes
+            if too_long or len(draft.calls) > _RUNAWAY_CALLS:
                 self.fault = Fault(kind="model", message="it ran on without end and was stopped")
                 return
             now = asyncio.get_running_loop().time()
+            if draft.chunks > chunks:  # Keep-alive comments don't count: a stuck model's server sends them too.
+                deadline.reschedule(now + self._limits.silence_seconds)
             if draft.ended or draft.error is not None or response.status_code >= 300:
                 deadline.reschedule(min(deadline.when() or now, now + _AFTER_END_SECONDS))
-            elif draft.chunks > chunks:  # Keep-alive comments don't count: a stuck model's server sends them too.
-                deadline.reschedule(now + self._limits.silence_seconds)
 
     def _broke(self, message: str) -> None:
         draft = self.stream.draft
@@ -95,21 +100,34 @@ class Exchange:
             self.fault = Fault(kind="transient", message=message)
 
 
+def _is_about_tls(error: httpx.HTTPError) -> bool:
+    return any(sign in str(error) for sign in ("CERTIFICATE", "WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"))
+
+
 async def describe(http: httpx.AsyncClient, role: Role) -> ModelFacts | Fault:
     """What the server says of the role's model, or why it can't say yet."""
-    headers = headers_for(role)
+    headers, responses = headers_for(role), []
+    mask = Credentials([os.environ.get(role.api_key_env or "", "").strip()]).mask_around_cuts
 
     async def lookup(url: str, body: dict[str, str] | None) -> Fields:
         response = await http.request("POST" if body else "GET", url, json=body, headers=headers, timeout=10)
-        if response.status_code == 503:
-            raise httpx.ConnectError(f"HTTP 503: {response.text[:200]}")
+        responses.append(response)
         with suppress(ValueError, RecursionError):
             return Fields(json.loads(response.content) if response.is_success else None)
         return Fields(None)
 
     try:
-        return await dialect_of(role).describe(role, lookup)
-    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-        return Fault(kind="transient", message=f"{role.endpoint} isn't answering ({error or type(error).__name__})")
-    except httpx.HTTPError:
-        return ModelFacts()
+        facts = await dialect_of(role).describe(role, lookup)
+    except httpx.HTTPError as error:
+        reason = mask(str(error) or type(error).__name__)
+        if isinstance(error, httpx.NetworkError | httpx.ConnectTimeout) and not _is_about_tls(error):
+            return Fault(kind="transient", message=f"{role.endpoint} isn't answering ({reason})")
+        return ModelFacts(refusal=reason)
+    # A llama.cpp that is still loading may list its model already, and answer 503 to the rest.
+    failed = [response for response in responses if not response.is_success]
+    busy = [response for response in failed if response.status_code in (502, 503, 504)]
+    if (busy and not facts.context_size) or len(failed) == len(responses):
+        response = (busy or failed)[0]
+        fault = classify(response.status_code, mask(response.text), response.headers)
+        return fault if busy and fault.kind == "transient" else replace(facts, refusal=fault.message)
+    return facts

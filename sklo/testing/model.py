@@ -27,7 +27,7 @@ class ScriptedModel:
             "/api/show": {"capabilities": ["completion", "tools"]},
             "/v1/models": {"data": [{"id": _PREFIX + name, "max_model_len": 131072} for name in scripts]},
         }
-        """What it answers at paths other than the chat ones."""
+        """What it answers at paths other than the chat ones: a JSON value, or a Raw."""
         self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -96,7 +96,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         page = self.server.model.pages.get(self.path)
-        self._send(Raw(json.dumps(page or {"error": "not found"}).encode(), 200 if page else 404))
+        body = page if isinstance(page, Raw) else Raw(json.dumps(page).encode())
+        self._send(body if page else Raw(b'{"error": "not found"}', 404))
 
     def do_POST(self) -> None:
         raw = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
