@@ -3,15 +3,16 @@
 import asyncio
 import errno
 import time
-from typing import TYPE_CHECKING
+from functools import partial
 
 import structlog
+from pydantic import JsonValue
 from temporalio import activity
 
 from activities import telemetry
 from activities.host import Host, Run
 from activities.tools import LOCAL_TOOLS, effects, writing
-from activities.tools.mcp_servers import explain
+from activities.tools.mcp_session import Session, explain
 from activities.tools.mcp_tools import as_output
 from activities.tools.tool import Change, Output, Reader, Runner, Scope, Writer
 from activities.tools.workspace import ToolError
@@ -26,9 +27,6 @@ from sklo.store.objects import digest
 from sklo.store.receipts import Receipt, Receipts
 from sklo.text import well_formed
 from sklo.work import Preview, ToolOutcome, ToolRequest, ToolResult
-
-if TYPE_CHECKING:
-    from mcp import Client
 
 log = structlog.get_logger()
 
@@ -129,16 +127,13 @@ class _Call:
         if receipt:
             output = Output(UNKNOWN, ok=False)
         else:
-            if isinstance(tool, ToolSpec):
-                await self._connect(tool)  # A server that won't start has not been asked to do anything.
+            # Before the receipt, since a server that won't start has not been asked to do anything.
+            run = tool.run if isinstance(tool, Runner) else partial(self._call_server, await self._connect(tool), tool)
             receipt = Receipt(began_ns=time.time_ns())
             if changes:
                 await asyncio.to_thread(self.receipts.write, self.call.id, receipt)
             try:
-                if isinstance(tool, Runner):
-                    output = await tool.run(self.scope, **self._arguments())
-                else:
-                    output = await self._call_server(tool)
+                output = await run(self.scope, **self._arguments())
             except (ToolError, OSError, ValueError) as error:
                 output = self._failure(error)
         return await asyncio.to_thread(self._settle, output, receipt, changes)
@@ -153,22 +148,21 @@ class _Call:
         self.receipts.write(self.call.id, receipt.model_copy(update={"outcome": outcome}))
         return outcome
 
-    async def _connect(self, tool: ToolSpec) -> "Client":
+    async def _connect(self, tool: ToolSpec) -> Session:
         name = tool.server or ""
-        return await self.host.mcp.client(name, self.run.setup.servers[name], self.run.setup.config)
+        return await self.host.mcp.session(name, self.run.setup.servers[name], self.run.setup.config)
 
-    async def _call_server(self, tool: ToolSpec) -> Output:
-        client = await self._connect(tool)
+    async def _call_server(self, session: Session, tool: ToolSpec, scope: Scope, /, **arguments: JsonValue) -> Output:
         try:
-            async with asyncio.timeout(self.scope.seconds):
-                result = await client.call_tool(tool.remote_name or tool.name, self._arguments())
+            async with asyncio.timeout(scope.seconds):
+                result = await session.call(tool.remote_name or tool.name, arguments)
         except Exception as error:
             problem = explain(error)
-            if isinstance(error, TimeoutError) or "closed" in f"{problem} {type(error).__name__}".lower():
+            if isinstance(error, TimeoutError) or not await session.answers():
                 await self.host.mcp.close(tool.server)
                 problem += ". Its outcome is unknown" if tool.changes else ""
             raise ToolError(f"The call to the MCP server {tool.server} failed: {problem}.") from None
-        return as_output(result, self.scope.output_chars)
+        return as_output(result, scope.output_chars)
 
     def _failure(self, error: Exception) -> Output:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):

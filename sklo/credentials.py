@@ -9,12 +9,14 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 from sklo.config import RunConfig
 from sklo.errors import SkloError
-from sklo.mcp_config import McpServer, expand, read_servers
+from sklo.mcp_config import URL_PASSWORD, McpServer, expand, read_servers
 
 MASK = "[redacted]"
 _SHORTEST = 8
 """Shorter values, such as the 'ollama' or 'none' that local servers are given as a key, are ordinary words."""
-_SECRET_NAME = re.compile("key|token|secret|pass|cred|auth|cookie|dsn", re.IGNORECASE)
+_SECRET_NAME = re.compile("key|token|secret|pass|cred|auth(?!or(?!iz))|cookie|dsn", re.IGNORECASE)
+_PLAIN_NAME = re.compile("(?:file|path|dir|folder|host|model|version|region|agent|type)s?$", re.IGNORECASE)
+_PLAIN_URL = re.compile(r"https?://[^\s/@?]+(?:/[\w.-]{0,15})*")
 _OPAQUE = re.compile(r"(?=.*\d)[^\s/~.]\S{15,}")
 
 
@@ -70,13 +72,22 @@ def _server_secrets(server: McpServer) -> list[str]:
     url = urlsplit(server.url or "")
     named = [*server.env.items(), *server.headers.items(), *parse_qsl(url.query), ("password", url.password or "")]
     named += [(name, os.environ.get(name, "")) for name in server.variables]
+    named += [("secret", value) for value in server.secret_args.values()]
     secrets = []
     for name, template in named:
         with suppress(SkloError):
-            value = expand(str(template))
-            if _SECRET_NAME.search(name) or _OPAQUE.fullmatch(value):
+            value = expand(template)
+            secrets += URL_PASSWORD.findall(value)
+            if _is_secret(name, value):
                 secrets += [value, value.rpartition(" ")[2]]
     return secrets
+
+
+def _is_secret(name: str, value: str) -> bool:
+    """Masking a mere setting, such as a host or a model's name, would hide it wherever else it stands."""
+    if _PLAIN_NAME.search(name) or _PLAIN_URL.fullmatch(value):
+        return False
+    return bool(_SECRET_NAME.search(name) or _OPAQUE.fullmatch(value))
 
 
 def _spellings(value: str) -> set[str]:

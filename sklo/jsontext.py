@@ -12,6 +12,9 @@ from sklo.text import well_formed
 
 MAX_DEPTH = 100
 _OBJECT_START = re.compile(r'\{\s*["}]')
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])", re.DOTALL)
 _MOST_STARTS = 200
 
 
@@ -84,6 +87,15 @@ def objects_in(text: str) -> list[JsonObject]:
             if isinstance(value, dict):
                 found.append(value)
     return found
+
+
+def without_comments(text: str) -> str:
+    """The JSON in a file that an editor allowed comments and trailing commas in. Positions stay as they are."""
+
+    def blank(match: re.Match[str]) -> str:
+        return match[0] if match[0].startswith('"') else re.sub(".", " ", match[0])
+
+    return _TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, text))
 
 
 def compact(value: object) -> str:

@@ -3,9 +3,10 @@
 import os
 import re
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from sklo import jsontext
 from sklo.errors import SkloError
@@ -14,26 +15,58 @@ from sklo.settings import checked, read_text
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _ONLY_VARIABLE = re.compile(r"(?:Bearer |Basic |token )?\$\{(?:env:)?\w+\}")
+_URL = re.compile(r"(?:https?://(?:[^\s/\[\]]+|\[[\da-f:]+](?::\d+)?)(?:/|$)|\$\{)", re.IGNORECASE)
+URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
+_SECRET_FLAG = re.compile(r"--?[\w-]*(?:key|token|secret|password)|\w*_(?:KEY|TOKEN|SECRET|PASSWORD)")
+_SECRET_HEADER = re.compile(r"(?:authorization|[\w-]*(?:key|token)):\s*(?:\w+ )?(\S+)", re.IGNORECASE)
 IN_FILE = "(read from the MCP config on the worker)"
+
+Word = Annotated[str, BeforeValidator(lambda v: jsontext.compact(v) if isinstance(v, int | float) else v)]
+"""People write a port or a switch without quotes."""
 
 
 class McpServer(Record):
     command: str | None = None
-    args: tuple[str, ...] = ()
-    env: dict[str, str | int | float | bool] = Field(default_factory=dict)
-    url: str | None = None
-    headers: dict[str, str] = Field(default_factory=dict)
+    args: tuple[Word, ...] = ()
+    env: dict[str, Word] = Field(default_factory=dict)
+    cwd: str | None = None
+    url: Annotated[str | None, Field(validation_alias=AliasChoices("url", "serverUrl", "httpUrl"))] = None
+    headers: dict[str, Word] = Field(default_factory=dict)
+    type: str | None = None
     disabled: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_others_write_it(cls, entry: object) -> object:
+        if not isinstance(entry, dict):
+            return entry
+        given = {key: value for key, value in entry.items() if value is not None}
+        return given | {"disabled": True} if given.get("enabled") is False else given
+
+    @property
+    def secret_args(self) -> dict[int, str]:
+        """The credentials that are written into arguments, by position."""
+        found = {}
+        for position, (before, word) in enumerate(zip(("", *self.args), self.args, strict=False)):
+            flag, equals, value = word.partition("=")
+            if inside := URL_PASSWORD.search(word) or _SECRET_HEADER.fullmatch(word):
+                found[position] = inside[1]
+            elif equals and _SECRET_FLAG.fullmatch(flag):
+                found[position] = value
+            elif before.startswith("-") and _SECRET_FLAG.fullmatch(before) and not word.startswith("-"):
+                found[position] = word
+        return found
 
     def frozen(self) -> "McpServer":
         """This server with every value that could be a credential replaced by a reference."""
 
-        def reference(value: object) -> str:
-            return str(value) if _ONLY_VARIABLE.fullmatch(str(value)) else IN_FILE
+        def reference(value: str) -> str:
+            return value if _ONLY_VARIABLE.fullmatch(value) else IN_FILE
 
-        parts = urlsplit(self.url or "")
+        parts, secret = urlsplit(self.url or ""), self.secret_args
         return self.model_copy(
             update={
+                "args": tuple(reference(word) if n in secret else word for n, word in enumerate(self.args)),
                 "env": {key: reference(value) for key, value in self.env.items()},
                 "headers": {key: reference(value) for key, value in self.headers.items()},
                 "url": IN_FILE if parts.query or parts.password else self.url,
@@ -43,17 +76,20 @@ class McpServer(Record):
     def thawed(self, name: str, config: str) -> "McpServer":
         """A frozen server with its references resolved on this machine."""
         current = McpServer()
-        if IN_FILE in (self.url, *self.env.values(), *self.headers.values()):
+        if IN_FILE in (self.url, *self.args, *self.env.values(), *self.headers.values()):
             current = read_servers(config).get(name, current)
 
-        def resolved(key: str, frozen: object, written: object) -> str:
-            if frozen == IN_FILE and written is None:
+        def resolved(key: str, frozen: str, written: str | None) -> str:
+            if (template := written if frozen == IN_FILE else frozen) is None:
                 raise SkloError(f"{config} no longer gives {key} for the server {name!r}. Put it back.")
-            return expand(str(written if frozen == IN_FILE else frozen))
+            return expand(template)
 
+        words = dict(enumerate(current.args))
         return McpServer(
-            command=self.command and expand(self.command),
-            args=tuple(map(expand, self.args)),
+            command=self.command and _at_home(expand(self.command)),
+            args=tuple(_at_home(resolved(f"argument {n + 1}", word, words.get(n))) for n, word in enumerate(self.args)),
+            cwd=self.cwd and _at_home(expand(self.cwd)),
+            type=self.type,
             env={key: resolved(key, value, current.env.get(key)) for key, value in self.env.items()},
             headers={key: resolved(key, value, current.headers.get(key)) for key, value in self.headers.items()},
             url=self.url and resolved("url", self.url, current.url),
@@ -62,6 +98,10 @@ class McpServer(Record):
     @property
     def variables(self) -> set[str]:
         return {match[1] for match in _VARIABLE.finditer(self.model_dump_json())}
+
+
+def _at_home(word: str) -> str:
+    return str(Path.home()) + word[1:] if word.startswith("~/") else word
 
 
 def expand(template: str) -> str:
@@ -75,7 +115,7 @@ def expand(template: str) -> str:
 
 def read_servers(path: str) -> dict[str, McpServer]:
     try:
-        document = jsontext.parse(read_text(Path(path), "MCP config"))
+        document = jsontext.parse(jsontext.without_comments(read_text(Path(path), "MCP config")))
     except ValueError as error:
         raise SkloError(f"The MCP config {path} is not valid JSON: {error}. Mend that place.") from None
     entries = document.get("mcpServers", document.get("servers")) if isinstance(document, dict) else None
@@ -85,4 +125,6 @@ def read_servers(path: str) -> dict[str, McpServer]:
     for name, server in servers.items():
         if not server.disabled and bool(server.command) == bool(server.url):
             raise SkloError(f'The MCP server {name!r} in {path} needs either "command" or "url".')
+        if not server.disabled and server.url and not _URL.match(server.url):
+            raise SkloError(f'The "url" of the MCP server {name!r} in {path} must be like "https://host/mcp".')
     return {name: server for name, server in servers.items() if not server.disabled}

@@ -1,9 +1,13 @@
 """Every tool that a run may offer: the local ones and those of its MCP servers, as its mode allows."""
 
+import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from activities.providers.fields import Fields
 from activities.tools import LOCAL_TOOLS
-from activities.tools.mcp_servers import McpConnections, explain, list_tools
+from activities.tools.mcp_servers import McpConnections
+from activities.tools.mcp_session import explain
 from activities.tools.mcp_tools import translate
 from sklo.config import SOURCES, RunConfig
 from sklo.credentials import Credentials
@@ -30,8 +34,10 @@ async def gather_tools(connections: McpConnections, config: RunConfig, parent: S
             catalogue.servers = parent.servers
         else:
             catalogue.servers = {name: server.frozen() for name, server in read_servers(config.mcp_config).items()}
-    for name in catalogue.servers:
-        await _add_server(catalogue, name, connections, config)
+    mask = Credentials.of(config).mask
+    asked = (_listed(name, server, connections, config) for name, server in catalogue.servers.items())
+    for name, tools in zip(catalogue.servers, await asyncio.gather(*asked), strict=True):
+        await asyncio.to_thread(_add_tools, catalogue, name, tools, mask)
 
     names = [tool.name for tool in catalogue.tools]
     for key, named in (("tool_descriptions", config.tool_descriptions), ("allow_tools", config.allow_tools)):
@@ -47,16 +53,20 @@ async def gather_tools(connections: McpConnections, config: RunConfig, parent: S
     return catalogue
 
 
-async def _add_server(catalogue: Catalogue, name: str, connections: McpConnections, config: RunConfig) -> None:
-    client, mask = await connections.client(name, catalogue.servers[name], config), Credentials.of(config).mask
+async def _listed(name: str, server: McpServer, connections: McpConnections, config: RunConfig) -> list[Fields]:
+    session = await connections.session(name, server, config)
     try:
-        listed = await list_tools(client) if client.server_capabilities.tools else []
+        return await session.tools()
     except Exception as error:
-        message = f"The MCP server {name!r} won't list its tools: {mask(explain(error))}. Mend it, or pass --no-mcp."
+        reason = Credentials.of(config).mask(explain(error))
+        message = f"The MCP server {name!r} won't list its tools: {reason}. Mend it, or pass --no-mcp."
         raise RunError("tools_unavailable", message) from None
-    for tool in listed:
+
+
+def _add_tools(catalogue: Catalogue, server: str, tools: list[Fields], mask: Callable[[str], str]) -> None:
+    for tool in tools:
         try:
-            spec = translate(name, tool, {known.name for known in catalogue.tools})
+            spec = translate(server, tool, {known.name for known in catalogue.tools})
             catalogue.tools.append(ToolSpec.model_validate_json(mask(spec.encode().decode())))
         except ValueError as error:
-            catalogue.warnings.append(mask(f"The tool {tool.name!r} of {name!r} is left out: {error}."))
+            catalogue.warnings.append(mask(f"The tool {tool.text('name')!r} of {server!r} is left out: {error}."))

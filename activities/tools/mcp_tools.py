@@ -3,7 +3,6 @@
 import base64
 import re
 from collections.abc import Collection
-from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 from referencing.exceptions import Unresolvable
@@ -16,18 +15,18 @@ from sklo.messages import ToolSpec
 from sklo.record import JsonObject
 from sklo.store.objects import digest
 
-if TYPE_CHECKING:
-    from mcp.types import CallToolResult, Tool
-
 _LONGEST_NAME = 64
 
 
-def translate(server: str, tool: "Tool", taken: Collection[str]) -> ToolSpec:
+def translate(server: str, tool: Fields, taken: Collection[str]) -> ToolSpec:
     """Raises ValueError, with the reason, for a tool that no provider would take."""
-    name = re.sub(r"[^\w-]", "_", f"{server}__{tool.name}", flags=re.ASCII)
+    remote_name, schema = tool.text("name"), tool.raw.get("inputSchema") or {}
+    if not remote_name or not isinstance(schema, dict):
+        raise ValueError("it needs a name, and an object as its inputSchema")
+    name = re.sub(r"[^\w-]", "_", f"{server}__{remote_name}", flags=re.ASCII)
     if len(name) > _LONGEST_NAME or name in taken:
-        name = f"{name[: _LONGEST_NAME - 9]}_{digest(f'{server}/{tool.name}'.encode())[:8]}"
-    contract = Contract(name, {"": tool.input_schema})
+        name = f"{name[: _LONGEST_NAME - 9]}_{digest(f'{server}/{remote_name}'.encode())[:8]}"
+    contract = Contract(name, {"": schema})
     try:
         contract.check()
         parameters = _as_one_object(Fields(_plain(contract.inlined())))
@@ -35,13 +34,13 @@ def translate(server: str, tool: "Tool", taken: Collection[str]) -> ToolSpec:
         raise ValueError(f"its schema refers to {error.ref!r}, which it doesn't hold") from None
     return ToolSpec(
         name=name,
-        description=tool.description or tool.title or tool.name,
+        description=tool.text("description") or tool.text("title") or remote_name,
         parameters=parameters,
         source="mcp",
-        changes=not (tool.annotations and tool.annotations.read_only_hint),
+        changes=tool["annotations"].raw.get("readOnlyHint") is not True,
         server=server,
-        remote_name=tool.name,
-        remote_schema=tool.input_schema,
+        remote_name=remote_name,
+        remote_schema=schema,
     )
 
 
@@ -52,15 +51,22 @@ def _plain(schema: JsonValue) -> JsonValue:
     plain: JsonObject = {}
     for key, value in schema.items():
         if key == "properties" and isinstance(value, dict):
-            plain[key] = {name: _plain(item) for name, item in value.items()}
+            plain[key] = {name: _plain(item) for name, item in value.items() if item is not False}
         elif key in ("anyOf", "oneOf", "allOf") and isinstance(value, list):
             plain["allOf" if key == "allOf" else "anyOf"] = [_plain(item) for item in value]
         elif key == "const":
             plain["enum"] = [value]
         else:
-            plain[key] = _plain(value) if key == "items" else value
-    if plain.get("type") == "object":
-        plain.setdefault("properties", {})
+            plain[key] = (
+                _plain(value) if key in ("items", "additionalProperties") and isinstance(value, dict) else value
+            )
+    match plain.get("allOf"):
+        case [dict() as only]:  # How older generators put a description beside a reference.
+            plain = only | {key: value for key, value in plain.items() if key != "allOf" and value != {}}
+    types = named if isinstance(named := plain.get("type"), list) else [named]
+    for kind, needed in (("object", "properties"), ("array", "items")):
+        if kind in types:
+            plain.setdefault(needed, {})
     return plain
 
 
@@ -78,22 +84,23 @@ def _as_one_object(root: Fields) -> JsonObject:
     return {"type": "object", "properties": properties, "required": list(dict.fromkeys(map(str, required)))}
 
 
-def as_output(result: "CallToolResult", limit: int) -> Output:
+def as_output(result: Fields, limit: int) -> Output:
     texts, images = [], []
-    for block in (Fields(block.model_dump(mode="json")) for block in result.content):
+    for block in result.each("content"):
         resource = block["resource"]
         if block.text("type") in ("image", "audio") or resource.text("blob"):
             images.append(data := base64.b64decode(block.text("data") or resource.text("blob")))
-            kind = block.text("mime_type") or resource.text("mime_type") or "binary"
+            kind = block.text("mimeType") or resource.text("mimeType") or "binary"
             texts.append(f"[{block.text('type')}: {kind}, {len(data):,} bytes, stored as {digest(data)[:12]}]")
         elif block.text("type") == "resource_link":
             texts.append(f"[link: {block.text('name')} {block.text('uri')}]")
         else:
             texts.append(block.text("text") or resource.text("text"))
-    if result.structured_content is not None and not any(block.type == "text" for block in result.content):
-        texts.append(jsontext.compact(result.structured_content))
-    text = "\n".join(texts) or "The tool returned nothing."
+    structured = result.raw.get("structuredContent")
+    if structured is not None and not any(block.text("text").strip() for block in result.each("content")):
+        texts.append(jsontext.compact(structured))
+    text = "\n".join(filter(None, texts)) or "The tool returned nothing."
     if len(text) > limit:
         kept = text[:limit].rpartition(" ")[0] if " " in text[limit - 200 : limit] else text[:limit]
         text = f"{kept}\n[{len(text) - len(kept):,} more characters are cut. Ask the tool for a smaller part.]"
-    return Output(text, ok=not result.is_error, images=images)
+    return Output(text, ok=not result.raw.get("isError"), images=images)
