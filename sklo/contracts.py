@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, cast
-from urllib.parse import quote, unquote, urldefrag, urlsplit
+from urllib.parse import unquote, urldefrag, urlsplit
 
-from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError
+from jsonschema import Draft202012Validator, SchemaError, ValidationError
 from jsonschema.exceptions import best_match
 from jsonschema.protocols import Validator
 from jsonschema.validators import validator_for
@@ -20,28 +20,14 @@ from referencing.jsonschema import DRAFT202012, specification_with
 from sklo import jsontext
 from sklo.errors import RunError, SkloError
 from sklo.home import bundled
+from sklo.keywords import FORMATS, SCHEMA_FORMATS, exact
 from sklo.record import JsonObject
 from sklo.settings import read_text
 from sklo.text import clip, suggestion
 
 SUFFIX = ".schema.json"
-
-
-def _formats() -> FormatChecker:
-    """Every format that jsonschema knows, whatever the draft, and the IRI formats by way of URIs."""
-    checker = FormatChecker(())
-    checker.checkers = dict(Draft202012Validator.FORMAT_CHECKER.checkers)
-    for name in ("iri", "iri-reference"):
-
-        def as_uri(value: object, uri_format: str = name.replace("iri", "uri")) -> bool:
-            encoded = re.sub(r"[^\x00-\x9f]", lambda m: quote(m[0]), value) if isinstance(value, str) else value
-            return checker.conforms(encoded, uri_format)
-
-        checker.checks(name)(as_uri)
-    return checker
-
-
-_FORMATS = _formats()
+_MOST_INLINED = 5000
+"""Definitions that refer to each other can write out to millions of nodes."""
 
 
 def _unavailable(contract_id: str, why: str) -> RunError:
@@ -65,14 +51,14 @@ class Contract:
         if not isinstance(self.schema, dict | bool):
             raise ValueError("a schema is a JSON object")
         try:
-            _draft(self.schema).check_schema(cast(Any, self.schema))
+            _draft(self.schema).check_schema(cast(Any, self.schema), format_checker=SCHEMA_FORMATS)  # type: ignore[call-arg]
         except SchemaError as error:
             where = _pointer(error.absolute_path) or "its root"
             raise ValueError(f"it is no valid schema at {where}: {clip(error.message, 200)}") from None
 
     def violations(self, value: JsonValue) -> list[tuple[str, str]]:
         """Every way in which `value` breaks the contract, as a JSON pointer and a message."""
-        validator = _draft(self.schema)(self.schema, registry=self._registry, format_checker=_FORMATS)
+        validator = exact(_draft(self.schema))(self.schema, registry=self._registry, format_checker=FORMATS)
         try:
             found = [(_pointer(error.absolute_path), _message(error)) for error in validator.iter_errors(value)]
         except (Unresolvable, RecursionError, re.error) as error:
@@ -82,12 +68,14 @@ class Contract:
     def inlined(self) -> JsonValue:
         """The schema with its references written out, for a model server. Recursion ends in an open schema."""
 
+        budget = iter(range(_MOST_INLINED))
+
         def inline(node: Any, resolver: Any, trail: tuple[int, ...]) -> Any:
             if isinstance(node, list):
                 return [inline(item, resolver, trail) for item in node]
             if not isinstance(node, dict):
                 return node
-            if id(node) in trail or len(trail) > 24:
+            if id(node) in trail or len(trail) > 24 or (len(trail) > 2 and next(budget, None) is None):
                 return {}
             trail = (*trail, id(node))
             if isinstance(node.get("$id"), str):
@@ -206,10 +194,21 @@ def _pointer(path: Iterable[str | int]) -> str:
     return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)
 
 
+def _branch(miss: ValidationError) -> object:
+    return next(iter(miss.relative_schema_path), None)
+
+
 def _message(error: ValidationError) -> str:
     """jsonschema's words, with the value cut short and the nearest miss among alternatives added."""
     shown = repr(error.instance)
     message = error.message.replace(shown, clip(shown, 80), 1)
-    if nearest := best_match(error.context):
-        message += f" (nearest: {_pointer(nearest.absolute_path)} {_message(nearest)})".replace(":  ", ": ")
-    return clip(message, 400)
+    if not error.context:
+        return clip(message, 400)
+    # An alternative that wants another type altogether isn't the one that the writer meant.
+    wrong_type = [miss for miss in error.context if miss.validator == "type" and not miss.relative_path]
+    unmeant = {_branch(miss) for miss in wrong_type}
+    if nearest := best_match(miss for miss in error.context if _branch(miss) not in unmeant):
+        place = f"at {_pointer(nearest.absolute_path)}, " * (nearest.absolute_path != error.absolute_path)
+        return clip(f"{message} (nearest: {place}{_message(nearest)})", 400)
+    types = dict.fromkeys(repr(miss.validator_value) for miss in wrong_type)
+    return clip(f"{clip(shown, 80)} is not of type {' or '.join(types)}", 400)

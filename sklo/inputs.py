@@ -1,5 +1,7 @@
 """From the patterns in `inputs` to the files that they name."""
 
+import glob
+import os
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -34,7 +36,7 @@ def find_inputs(config: RunConfig) -> list[str]:
         if str(Path(pattern)) in artifacts:
             raise _invalid(f"{written!r} is both an input and an artifact, but inputs are never writable. Choose one.")
         try:
-            paths = list(islice(_matches(root, pattern), MAX_INPUTS + 1))
+            paths = list(islice(_matches(root, pattern), MAX_INPUTS + len(artifacts) + 1))
         except (ValueError, OSError) as error:
             raise _invalid(f"The input {written!r} can't be looked up: {error}.") from None
         if outside := next((path for path in paths if not path.resolve().is_relative_to(root)), None):
@@ -49,14 +51,24 @@ def find_inputs(config: RunConfig) -> list[str]:
 
 
 def _matches(root: Path, pattern: str) -> Iterator[Path]:
-    literal = root / pattern
-    matches = [literal] if literal.exists() else list(root.glob(pattern)) or list(root.glob(_any_case(pattern)))
-    for path in matches:
-        if path.is_dir():
-            below = (file for file in path.rglob("*") if file.is_file())
-            yield from (file for file in below if not any(p.startswith(".") for p in file.relative_to(path).parts))
-        elif path.is_file():
-            yield path
+    """Each file once. As in a shell, hidden files and folders count only if the pattern spells their dot."""
+    seen: set[Path] = set()
+    for spelling in (glob.escape(pattern), pattern, _any_case(pattern)):
+        for name in glob.iglob(spelling, root_dir=root, recursive=True):  # noqa: PTH207
+            for path in _files_at(root / name):
+                if path not in seen:
+                    seen.add(path)
+                    yield path
+        if seen:
+            return
+
+
+def _files_at(path: Path) -> Iterator[Path]:
+    if path.is_file():
+        yield path
+    for folder, folders, names in os.walk(path):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield from (file for name in names if not name.startswith(".") and (file := Path(folder, name)).is_file())
 
 
 def _any_case(pattern: str) -> str:
