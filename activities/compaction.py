@@ -10,7 +10,7 @@ from sklo.text import one_line
 from sklo.work import Compaction, CompactRequest
 
 NOTES = "\n\nEarlier rounds, shortened to fit the context:\n"
-_SHARE_FOR_NOTES = 0.3
+_SHARE_FOR_NOTES, _LEAST_FOR_NOTES = 0.3, 0.1
 _MOST_NOTES = 200
 
 
@@ -46,9 +46,9 @@ def shorten(messages: Sequence[Message], opening: str | None, room: int) -> list
     while rounds and (size := sum(message.size for message in rounds[-1])) <= left:
         kept[:0], left = rounds.pop(), left - size
     if rounds and not kept:  # The model must still see how its last reply was answered.
-        kept = [_cut(message, int(left) // len(rounds[-1])) for message in rounds[-1]]
-        rounds.pop()
-    notes, left = [], room * _SHARE_FOR_NOTES
+        kept = _squeezed(rounds.pop(), int(room * (1 - _LEAST_FOR_NOTES)))
+    spare = room - sum(message.size for message in kept)
+    notes, left = [], min(room * _SHARE_FOR_NOTES, max(spare, room * _LEAST_FOR_NOTES))
     for note in reversed([*old_notes.splitlines(), *(n for r in rounds for n in _notes(r))][-_MOST_NOTES:]):
         if (left := left - len(note)) < 0:
             break
@@ -76,6 +76,16 @@ def _notes(messages: list[Message]) -> list[str]:
         for call in reply.calls
         if call.id in results
     ]
+
+
+def _squeezed(messages: list[Message], room: int) -> list[Message]:
+    """One round in `room` characters. Short messages stay whole, and the long ones share what is left."""
+    squeezed = list(messages)
+    for done, index in enumerate(sorted(range(len(messages)), key=lambda index: messages[index].size)):
+        if messages[index].size > (share := room // (len(messages) - done)):
+            squeezed[index] = _cut(messages[index], share)
+        room -= squeezed[index].size
+    return squeezed
 
 
 def _cut(message: Message, room: int) -> Message:

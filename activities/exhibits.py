@@ -1,18 +1,23 @@
 """Lays the checked files out for the validator, in as many parts as its context needs."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+from activities.assertions import MAX_TEXT_BYTES
 from activities.host import Host
-from activities.tools.workspace import ToolError
+from activities.tools.reading import read_file
+from activities.tools.tool import Scope
+from activities.tools.workspace import ToolError, Workspace
 from sklo.errors import RunError
-from sklo.text import decode
+from sklo.text import SAMPLE_BYTES, clip, encoding_of
 from sklo.work import Exhibit, ExhibitRequest, Exhibits
 
 MAX_PARTS = 200
 _FRAME_CHARS = 100
+_READ_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,13 @@ async def lay_out(host: Host, request: ExhibitRequest) -> Exhibits:
     def work() -> Exhibits:
         parts: list[list[_Piece]] = [[]]
         for report in request.artifacts:
-            unread = f"(binary, or too large to read: {report.size} bytes)"
+            if (report.size or 0) > MAX_TEXT_BYTES and _is_text(run.workspace.root / report.path):
+                raise RunError(
+                    "validator_unavailable",
+                    f"{report.path} is larger than {MAX_TEXT_BYTES // 1_000_000} MB, the most that is judged. "
+                    "Turn validation off, and test the file with `checks`.",
+                )
+            unread = f"(a binary file of {report.size} bytes, which can't be shown)"
             text = host.store.get(report.text).decode() if report.text else unread
             for piece in _pieces(report.path, text, request.room_chars):
                 if parts[-1] and _size([*parts[-1], piece]) > request.room_chars:
@@ -44,15 +55,12 @@ async def lay_out(host: Host, request: ExhibitRequest) -> Exhibits:
             )
         covers = [", ".join(piece.title for piece in part) for part in parts]
         for name in request.inputs:  # Evidence goes along whole or not at all; the validator can read the rest.
-            with suppress(ToolError, OSError):
-                path = run.workspace.file(name)
-                if path.stat().st_size < request.room_chars and (evidence := decode(path.read_bytes())):
-                    numbered = "\n".join(f"{n}: {row}" for n, row in enumerate(evidence.splitlines(), 1))
-                    piece = _Piece(f"input {name}", run.credentials.mask(numbered))
-                    for part in parts:
-                        if _size([*part, piece]) <= request.room_chars:
-                            part.append(piece)
-        texts = ["".join(map(str, part)) for part in parts]
+            if evidence := _numbered(run.workspace, name, request.room_chars):
+                piece = _Piece(f"input {name}", run.credentials.mask(evidence))
+                for part in parts:
+                    if _size([*part, piece]) <= request.room_chars:
+                        part.append(piece)
+        texts = ["".join(map(str, part)) + _not_shown(request.inputs, part) for part in parts]
         return Exhibits(
             parts=tuple(
                 Exhibit(text=host.store.put(text.encode()), chars=len(text), covers=covered)
@@ -61,6 +69,26 @@ async def lay_out(host: Host, request: ExhibitRequest) -> Exhibits:
         )
 
     return await asyncio.to_thread(work)
+
+
+def _is_text(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return encoding_of(file.read(SAMPLE_BYTES)) is not None
+    return False
+
+
+def _numbered(workspace: Workspace, name: str, room: int) -> str | None:
+    """A file as read_file shows it, or None if that takes more than `room` characters."""
+    with suppress(ToolError, OSError):
+        page = read_file(Scope(workspace, room, _READ_SECONDS), name)
+        return None if page.read_on else page.text
+    return None
+
+
+def _not_shown(inputs: Sequence[str], part: list[_Piece]) -> str:
+    titles = {piece.title for piece in part}
+    missing = [name for name in inputs if f"input {name}" not in titles]
+    return f"\n\nInputs that don't fit here: {clip(', '.join(missing), 200)}" if missing else ""
 
 
 def _size(pieces: list[_Piece]) -> int:

@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator
 
 from activities.host import Host
 from activities.probe import probe
-from activities.providers.dialect import Prompt
+from activities.providers.dialect import ModelFacts, Prompt
 from activities.providers.transport import describe, dialect_of
 from activities.tools import sandbox
 from activities.tools.catalogue import gather_tools
 from sklo import __version__
-from sklo.config import RunConfig
+from sklo.config import Role, RunConfig
 from sklo.contracts import ContractRegistry
 from sklo.credentials import Credentials
 from sklo.errors import SkloError
@@ -83,7 +83,9 @@ async def _role_health(host: Host, config: RunConfig, name: RoleName) -> AsyncIt
         cure = f"Start that server, or correct roles.{name}.endpoint and its key."
         yield Diagnosis(check=f"{name} endpoint", status="fault", detail=facts.message, cure=cure)
         return
-    yield Diagnosis(check=f"{name} endpoint", status="ok", detail=f"{role.provider} at {role.endpoint}")
+    yield (reached := _endpoint_health(name, role, facts))
+    if reached.status == "fault":
+        return
 
     if facts.models is not None and not has_model(facts.models, role.model):
         fetch = f" `ollama pull {role.model}` fetches it." if role.provider == "ollama" else ""
@@ -102,19 +104,32 @@ async def _role_health(host: Host, config: RunConfig, name: RoleName) -> AsyncIt
     elif name == "worker":
         detail = "yes" if facts.supports_tools else "the server doesn't say"
         yield Diagnosis(check="worker tool support", status="ok", detail=detail)
-    yield _context_health(name, role.context_size, facts.largest_context or facts.context_size)
+    yield _context_health(name, role.context_size, facts)
 
 
-def _context_health(name: RoleName, configured: int | None, served: int | None) -> Diagnosis:
+def _endpoint_health(name: RoleName, role: Role, facts: ModelFacts) -> Diagnosis:
+    check, detail = f"{name} endpoint", f"{role.provider} at {role.endpoint}"
+    if facts.refusal and facts.refusal.startswith("HTTP 401"):
+        return Diagnosis(check=f"{name} key", status="fault", detail=f"{detail} answers {facts.refusal}")
+    if facts.refusal:
+        cure = f"Check roles.{name}.provider and roles.{name}.endpoint. For openai it ends in /v1."
+        return Diagnosis(check=check, status="warning", detail=f"{detail} lists no models: {facts.refusal}", cure=cure)
+    return Diagnosis(check=check, status="warning" if facts.caution else "ok", detail=detail, cure=facts.caution)
+
+
+def _context_health(name: RoleName, configured: int | None, facts: ModelFacts) -> Diagnosis:
     check, key = f"{name} context size", f"roles.{name}.context_size"
+    served = facts.largest_context or facts.context_size
     if configured and served and configured > served:
         detail = f"{configured:,} tokens are configured, but the server has {served:,}"
         return Diagnosis(check=check, status="warning", detail=detail, cure=f"Lower {key}, or raise the server's.")
-    if not (size := configured or served):
+    if not (size := configured or facts.context_size):
         return Diagnosis(check=check, status="warning", detail="the server doesn't say", cure=f"Set {key}.")
     if size < _SMALL_CONTEXT:
         return Diagnosis(check=check, status="warning", detail=f"only {size:,} tokens", cure="Use 8,192 or more.")
-    return Diagnosis(check=check, status="ok", detail=f"{size:,} tokens" + " at most" * (not configured))
+    return Diagnosis(
+        check=check, status="ok", detail=f"{size:,} tokens" + f", of {served or 0:,}" * (size < (served or 0))
+    )
 
 
 async def _tool_health(host: Host, config: RunConfig) -> AsyncIterator[Diagnosis]:

@@ -47,7 +47,7 @@ async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
         sandboxed=not no_sandbox,
         learnt_context=tuple(name for name in facts if not config.roles[name].context_size),
     )
-    warnings = [*catalogue.warnings, *_warnings(setup)]
+    warnings = [*catalogue.warnings, *_warnings(setup), *dict.fromkeys(f.caution for f in facts.values() if f.caution)]
     return PrepareResult(prepared=await asyncio.to_thread(_summarise, host, setup, facts, warnings))
 
 

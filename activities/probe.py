@@ -28,9 +28,19 @@ _VALIDATOR = (
 async def probe(host: Host, config: RunConfig) -> AsyncIterator[Diagnosis]:
     tests = (("worker", config.roles.worker, _as_worker), ("validator", config.roles.validator, _as_validator))
     for name, role, test in tests:
-        if role.model:
+        if not role.model or name not in config.active_roles:
+            continue
+        try:
             detail, cure = await test(_Model(host, config, role))
+        except _NoReply as fault:
+            cure = "Check the endpoint, the model's name and the key."
+            yield Diagnosis(check=f"{name} probe", status="fault", detail=f"no reply: {fault}", cure=cure)
+        else:
             yield Diagnosis(check=f"{name} probe", status="warning" if cure else "ok", detail=detail, cure=cure)
+
+
+class _NoReply(Exception):
+    pass
 
 
 class _Model:
@@ -43,9 +53,10 @@ class _Model:
         exchange = Exchange(self._role, self._limits, StreamReader(dialect, [tool.name for tool in tools]))
         body = jsontext.compact(dialect.body(Prompt(self._role, system, messages, tools)))
         await exchange.send(self._host.http, body.encode())
-        if exchange.fault:
-            return Reply(fault=exchange.fault)
-        return read_reply(exchange.stream, exchange.status or 200, exchange.headers)
+        reply = read_reply(exchange.stream, exchange.status or 200, exchange.headers)
+        if (fault := exchange.fault or reply.fault) and fault.kind in ("transient", "permanent"):
+            raise _NoReply(fault.message)
+        return Reply(fault=fault) if fault else reply
 
 
 async def _as_worker(model: _Model) -> tuple[str, str | None]:
@@ -53,8 +64,6 @@ async def _as_worker(model: _Model) -> tuple[str, str | None]:
     guide = 'Use it with guidance = "on" and declared inputs and artifacts, or choose a stronger model.'
     task = Message(role="user", content=_TASK)
     first = await model.reply(_WORKER, [task], READ_FILE.spec)
-    if first.fault and first.fault.kind in ("transient", "permanent"):
-        return f"no reply: {first.fault.message}", "Check the endpoint, the model's name and the key."
     if not any(call.name == "read_file" and "notes.txt" in call.arguments for call in first.calls):
         return "it didn't call the tool that it needed", guide
     call = PastCall(id="probe0001", name="read_file", arguments={"path": "notes.txt"})

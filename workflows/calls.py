@@ -66,7 +66,8 @@ async def make(
         talk.transcript = result.transcript.model_copy(update={"request": talk.transcript.request})
     if talk.role == "worker":
         _credit(run, f"{described}{'' if by_model else ' (by the runtime)'}", result.outcome)
-        state.acted |= traits.changes and result.outcome.ok
+        is_check = call.name == COMMAND and not by_model
+        state.acted |= traits.changes and result.outcome.ok and not is_check
     return result.outcome
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from sklo.cli.flags import ModelFlags, RunFile
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Tone, indented, print_json, say, warn
 from sklo.config import RunConfig
+from sklo.credentials import needed_variables
 from sklo.errors import SkloError
 from sklo.inspection import Diagnosis, InspectRequest, inspect
 from sklo.messages import estimate_tokens
@@ -107,6 +109,10 @@ async def _diagnose(config: RunConfig, probe: bool) -> AsyncIterator[Diagnosis]:
             check="worker", status="fault", detail=detail, cure="Start one with `sklo up` or `sklo-worker`."
         )
         return
+    if temporal.is_embedded() and (needed_variables(config) or config.mcp_config):
+        with suppress(SkloError):  # The checks below name a variable that is missing.
+            await embedded.up(config, TerminalNotices())  # Hands the worker what a run would hand it.
+            await embedded.await_worker()
     yield Diagnosis(check="worker", status="ok", detail=", ".join(sorted(await runs.workers())))
     config = _as_a_run_would_have_it(config)
     request = InspectRequest(config=config, question="health", token=runs.store.put(b"sklo doctor\n"))
