@@ -6,6 +6,7 @@ import re
 from typing import NoReturn
 
 from pydantic import JsonValue
+from pydantic_core import PydanticSerializationError, to_json
 
 from sklo.record import JsonObject
 from sklo.text import well_formed
@@ -99,7 +100,11 @@ def without_comments(text: str) -> str:
 
 
 def compact(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    """Each round encodes the whole transcript, and pydantic does that several times as fast as `json`."""
+    try:
+        return to_json(value).decode()
+    except PydanticSerializationError:  # A lone surrogate, which only `json` lets through.
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def pretty(value: object) -> str:

@@ -44,6 +44,8 @@ def wrap(workspace: Workspace, *, read_only: bool) -> list[str]:
     for private in (Path.home(), home()):
         if private.is_dir() and any(map(private.is_relative_to, _SYSTEM)):
             words += ["--tmpfs", str(private)]
+    for hidden in filter(Path.is_dir, map(Path, workspace.config.sandbox_hidden)):
+        words += ["--tmpfs", str(hidden)]
     words += ["--ro-bind" if read_only else "--bind", str(root), str(root)]
     if not read_only:
         protected = sorted(path for path in workspace.protected if path.exists())
