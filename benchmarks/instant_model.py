@@ -36,6 +36,7 @@ class InstantModel(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.requests = 0
         self.asked: list[float] = []
         """When each request arrived, since the last that began a conversation."""
 
@@ -68,6 +69,7 @@ class InstantModel(ThreadingHTTPServer):
         page = int(request[at + 5 : at + 11]) + 1 if (at := request.rfind(b"page-")) >= 0 else 0
         if not page:
             self.asked = []
+        self.requests += 1
         self.asked.append(time.monotonic())
         message: dict[str, Any] = {"role": "assistant", "content": _DONE}
         if more := page < int(model[1]):
