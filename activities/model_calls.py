@@ -113,6 +113,7 @@ class _Attempt:
             exchange.status or 200,
             exchange.headers,
             token_limit=self.role.prediction_limit,
+            context_size=self.role.context_size,
             attempt=self.request.attempt,
         )
         fault = exchange.fault or reply.fault

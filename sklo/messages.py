@@ -2,6 +2,8 @@
 
 from typing import Literal, Self
 
+from pydantic import Field
+
 from sklo.config import ToolSource
 from sklo.record import Actor, Body, JsonObject, Record, Ref
 
@@ -66,7 +68,7 @@ class Transcript(Record):
     """All that the workflow holds of a conversation: its head in the store, and what is still to be added."""
 
     head: Ref | None = None
-    unsent: tuple[Message, ...] = ()
+    unsent: tuple[Message, ...] = Field(default=(), exclude_if=lambda messages: not messages)
     request: Ref | None = None
     """The last request made from it, which the next is stored against."""
     tokens: int = 0
