@@ -10,6 +10,7 @@ from cyclopts import Parameter, validators
 from temporalio.service import RPCError, RPCStatusCode
 
 from sklo import launch, temporal
+from sklo.board.address import eval_link
 from sklo.cli.experiments import given_settings
 from sklo.cli.flags import ModelFlags
 from sklo.cli.notices import TerminalNotices
@@ -180,7 +181,7 @@ def _print_report(report: EvalReport) -> None:
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
     say()
     table(["", *(score.config for score in report.scores)], rows, text_columns=len(columns) + 1)
-    say("\nIn brackets: 95% confidence intervals.", "dim")
+    say(f"\nIn brackets: 95% confidence intervals. Each run: {eval_link(report.id)}", "dim")
 
 
 def _rate(rate: Rate) -> str:

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from sklo import jsontext, launch, settings
-from sklo.board.address import link
+from sklo.board.address import compare_link, link
 from sklo.cli.flags import Detach, Id, ModelFlags, Timeout
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Run, Tone, duration, figure, indented, print_json, say, table, warn
@@ -78,6 +78,7 @@ async def compare(a: Run, b: Run, /, *, as_json: Json = False) -> int:
     _print_parting(comparison)
     _print_files(comparison)
     _print_metrics(comparison.a, comparison.b)
+    say(f"\nSide by side: {compare_link(comparison.a.id, comparison.b.id)}", "dim")
     return 0
 
 
@@ -115,7 +116,7 @@ def _print_parting(comparison: Comparison) -> None:
         return
 
     def describe(move: Move | None) -> str:
-        return f"{move.role}'s {'reply' if move.kind == 'reply' else 'call of'} {move.text}" if move else "(no more)"
+        return (f"{move.role}: " if move.kind == "reply" else "result of ") + move.text if move else "(no more)"
 
     first = parting.a or parting.b
     assert first

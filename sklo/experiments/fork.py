@@ -66,6 +66,11 @@ async def fork(
             inherit=trace.prepared.setup,
         )
         run_id = await ready.runs.start(ready.config, run_id, resume)
+    if _claims_the_end(state) and "worker" in changes.get("roles", {}):
+        warnings.append(
+            f"Turn {state.turn} ended by claiming the goal, so the changed worker is asked only if the checks refuse "
+            "that claim. Fork an earlier turn, or start a new run, to have it do the work."
+        )
     if missing:
         warnings.append(f"The fork lacks {count(len(snapshot.left_out), 'path')}: {_some(missing)}.")
     return Forked(run_id, missing, [*warnings, *ready.warnings])
@@ -80,6 +85,11 @@ def _checkpoint(trace: Trace, turn: int | None) -> RunState:
     origin = trace.origin.origin if trace.origin else None
     earlier = f" For an earlier one, fork {origin.run}." if origin else ""
     raise SkloError(f"The run {trace.id} has no checkpoint after turn {turn}. Choose from {has}.{earlier}")
+
+
+def _claims_the_end(state: RunState) -> bool:
+    ends_step = state.claim is not None and state.claim.reply.action in ("complete", "step_done")
+    return ends_step and state.step == len(state.steps) - 1
 
 
 def _check_folder(work_dir: Path, original: Path, *, is_open: bool) -> list[str]:

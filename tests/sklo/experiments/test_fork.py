@@ -82,6 +82,15 @@ async def test_another_validator_judges_the_same_claim_with_a_fresh_budget(sklo)
     assert (outcome(await sklo.wait()), len(sklo.asked()), len(sklo.asked("lenient"))) == ("completed", 2, 1)
 
 
+async def test_a_new_worker_that_may_never_be_asked_earns_a_warning(sklo):
+    await sklo.run([write("a.md", TEXT), DONE])
+
+    forked = await switch_to_fork(sklo, 1, second_model(sklo, [DONE]))
+
+    assert "ended by claiming the goal" in forked.warnings[0]
+    assert (outcome(await sklo.wait()), sklo.model.requests.get("other")) == ("completed", None)
+
+
 async def test_a_fork_says_what_the_snapshot_left_out_and_works_without_it(sklo):
     (sklo.work / "huge.log").write_text("line\n" * 1000)
     script = [call("read_file", path="huge.log", limit=1), write("a.md", TEXT), turn("continue"), DONE]
