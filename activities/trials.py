@@ -23,7 +23,7 @@ from sklo.store import Store
 from sklo.trace.reader import RunReader
 from sklo.trace.report import awaited, ending, report
 
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 2
 _MOST_PROBLEMS = 10
 
 
@@ -58,7 +58,7 @@ async def watch_trial(_: Host, request: WatchRequest) -> Sighting:
             return Sighting(answer=scripted_answer(plan.task_of(request.trial).rules, wait), seconds=seconds)
         if activity.is_worker_shutdown() or (request.seconds is not None and seconds >= request.seconds):
             return Sighting(seconds=seconds)
-        await asyncio.sleep(_POLL_SECONDS)
+        await asyncio.sleep(min(0.1 + seconds / 20, _POLL_SECONDS))  # A local model needs the processor more.
 
 
 def scripted_answer(rules: Rules, wait: ev.SignalAwaited | ev.ApprovalRequested) -> Answer:
