@@ -12,16 +12,21 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-_CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949", "big5"]
+_CODE_PAGES = [
+    *(f"cp{number}" for number in (*range(1250, 1258), 866, 874, 932, 949)),
+    *("iso8859-2", "koi8-r", "euc_jis_2004", "gb18030", "big5hkscs"),
+]
+_HIGH_BYTE = re.compile(rb"[\x80-\xff]")
+_TWO_ALPHABETS = re.compile("[A-Za-z][\u0370-\u06ff\u0e00-\u0e7f]|[\u0370-\u06ff\u0e00-\u0e7f][A-Za-z]")
 _BINARY_BYTES = bytes(range(7)) + bytes(range(14, 27)) + bytes(range(28, 32))
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 BOM = "\ufeff"
 SAMPLE_BYTES = 65536
 
 
-def encoding_of(sample: bytes) -> str | None:
-    """The encoding of a file that starts with `sample`, or None if it is binary. A BOM decodes as U+FEFF."""
-    sample = sample[:SAMPLE_BYTES]
+def encoding_of(data: bytes) -> str | None:
+    """The encoding of a file that starts with `data`, or None if it is binary. A BOM decodes as U+FEFF."""
+    sample = data[:SAMPLE_BYTES]
     for bom, name in _BOMS:
         if sample.startswith(bom):
             return name
@@ -31,25 +36,34 @@ def encoding_of(sample: bytes) -> str | None:
             return "utf-16-le" if odd > even else "utf-16-be"
     if len(sample) - len(sample.translate(None, _BINARY_BYTES)) > len(sample) * 0.02:
         return None
-    text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample, final=len(sample) < SAMPLE_BYTES)
+    return beyond_ascii(data)
+
+
+def beyond_ascii(data: bytes) -> str:
+    """UTF-8 or a code page, judged from where `data` first stops being ASCII, which may be far into a log."""
+    if data.isascii() or not (first := _HIGH_BYTE.search(data)):
+        return "utf-8"
+    start = max(data.rfind(b"\n", 0, first.start()), first.start() - 200, 0)
+    sample = data[start : start + SAMPLE_BYTES]
+    # A sample may end inside a character; a text whose only high byte is its last is no UTF-8.
+    ends_here = len(data) < SAMPLE_BYTES
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(sample, final=ends_here)
     damaged = text.count("\ufffd") - sample.count("\ufffd".encode())
     if damaged * 4 <= len(text) - len(text.encode("ascii", "ignore")):
         return "utf-8"
-    return _code_page(sample)
+    return _code_page(b"\n".join(dict.fromkeys(line for line in sample.splitlines() if not line.isascii())))
 
 
 def _code_page(sample: bytes) -> str:
-    from charset_normalizer import from_bytes
+    """The likeliest code page that doesn't make words of two alphabets, as short texts tempt the detector to."""
+    import chardet
 
-    matches = list(from_bytes(sample, cp_isolation=_CODE_PAGES))
-    if not matches:
-        return "cp1252"
-    # Short texts fit several code pages equally well: take the commonest of those.
-    fitting = [match for match in matches if match.chaos <= matches[0].chaos + 0.01]
-    if len(sample) > 400:
-        fitting = [match for match in fitting if match.coherence >= matches[0].coherence - 0.02]
-    names = {name for match in fitting for name in match.could_be_from_charset}
-    return next((name for name in _CODE_PAGES if name in names), matches[0].encoding)
+    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_CODE_PAGES, compat_names=False)
+    for name in filter(None, (guess["encoding"] for guess in guesses)):
+        text = sample.decode(name, "replace")
+        if len(_TWO_ALPHABETS.findall(text)) * 10 <= len(text) - len(text.encode("ascii", "ignore")):
+            return name
+    return "cp1252"
 
 
 def decode(data: bytes) -> str | None:

@@ -38,11 +38,12 @@ class _Capture:
                 break
         asyncio.get_running_loop().remove_reader(self._descriptor)
         os.close(self._descriptor)
-        if not (missing := self._total - len(self._head) - len(self._tail)):
+        if self._total == len(self._head) + len(self._tail):
             return (self._head + self._tail).decode(errors="replace")
-        note = f"\n[{missing:,} bytes are cut here. To read them, send the output to a file and read that.]\n"
         # Cutting between lines leaves no half of a credential that masking wouldn't recognise.
         head, tail = self._head.rpartition(b"\n")[0] or self._head, self._tail.partition(b"\n")[2] or self._tail
+        missing = self._total - len(head) - len(tail)
+        note = f"\n[{missing:,} bytes are cut here. To read them, send the output to a file and read that.]\n"
         return head.decode(errors="replace") + note + tail.decode(errors="replace")
 
 

@@ -33,7 +33,7 @@ def search_files(scope: Scope, pattern: str, path: str = ".") -> Output:
                     return _output(rows, notes, shown)
                 rows.append(row)
                 shown[name] = None
-        except TimeoutError:
+        except (TimeoutError, MemoryError):
             raise ToolError(f"The search timed out in {name}. Use a simpler pattern or a narrower path.") from None
         except (ToolError, OSError) as error:
             if time.monotonic() > deadline:
@@ -72,7 +72,7 @@ def _matches(path: Path, pattern: "regex.Pattern[str]", seconds: float) -> Itera
     for block in blocks(path, seconds):
         text, line, counted, position = carried + block.text, block.line, 0, 0
         column = block.column - len(carried)
-        deadline = time.monotonic() + _SECONDS_A_BLOCK
+        deadline = time.monotonic() + min(_SECONDS_A_BLOCK, seconds)
         while position < len(text):
             if not (found := pattern.search(text, position, timeout=_left(deadline), concurrent=True)):
                 break

@@ -1,5 +1,6 @@
 """Reads a text file of any size, encoding or line length in bounded memory."""
 
+import codecs
 import gzip
 import io
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from activities.tools.workspace import ToolError
-from sklo.text import BOM, SAMPLE_BYTES, encoding_of
+from sklo.text import BOM, beyond_ascii, encoding_of
 
 _BLOCK_CHARS = 1 << 20
 
@@ -35,13 +36,8 @@ def blocks(path: Path, seconds: float) -> Iterator[Block]:
         with path.open("rb") as raw:
             zipped = raw.read(2) == b"\x1f\x8b"
             raw.seek(0)
-            data = cast(BinaryIO, gzip.GzipFile(fileobj=raw)) if zipped else raw
-            if (encoding := encoding_of(data.read(SAMPLE_BYTES))) is None:
-                raise BinaryFile(f"{path.name} is a binary file of {path.stat().st_size:,} bytes, not text.")
-            data.seek(0)
-            text = io.TextIOWrapper(data, encoding, errors="replace")
-            line, column, held = 1, 1, text.read(1).removeprefix(BOM)
-            while more := text.read(_BLOCK_CHARS):
+            line, column, held = 1, 1, ""
+            for more in _decoded(cast(BinaryIO, gzip.GzipFile(fileobj=raw)) if zipped else raw, path):
                 if time.monotonic() > deadline:
                     raise ToolError(f"Reading {path.name} timed out at line {line:,} (limits.tool_seconds).")
                 held += more
@@ -55,6 +51,20 @@ def blocks(path: Path, seconds: float) -> Iterator[Block]:
                 yield Block(line, column, held)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ToolError(f"{path.name} is a damaged gzip file: {error}") from None
+
+
+def _decoded(file: BinaryIO, path: Path) -> Iterator[str]:
+    data = file.read(_BLOCK_CHARS)
+    if (encoding := encoding_of(data)) is None:
+        raise BinaryFile(f"{path.name} is a binary file of {path.stat().st_size:,} bytes, not text.")
+    decoder, endings = codecs.getincrementaldecoder(encoding)("replace"), io.IncrementalNewlineDecoder(None, True)
+    yield endings.decode(decoder.decode(data)).removeprefix(BOM)
+    all_ascii = encoding == "utf-8" and data.isascii()
+    while data := file.read(_BLOCK_CHARS):
+        if all_ascii and not (all_ascii := data.isascii()):
+            decoder = codecs.getincrementaldecoder(beyond_ascii(data))("replace")
+        yield endings.decode(decoder.decode(data))
+    yield endings.decode(decoder.decode(b"", final=True), final=True)
 
 
 def lines(path: Path, seconds: float, start: int = 1) -> Iterator[Block]:
