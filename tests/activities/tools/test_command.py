@@ -95,3 +95,12 @@ async def test_the_sandbox_has_python_but_no_network(scope):
 async def test_before_the_signals_a_command_can_only_look(work, scope):
     output = await run_command(scope(sandboxed=True, read_only=True), "touch made")
     assert "read-only until the required signals" in output.text and not (work / "made").exists()
+
+
+@needs_sandbox
+async def test_a_hidden_folder_is_empty_though_its_parent_is_shared(work, scope):
+    (hidden := work.parent / "shared/answers").mkdir(parents=True)
+    (hidden / "key").touch()
+    config = {"sandbox_paths": [str(hidden.parent)], "sandbox_hidden": [str(hidden)]}
+    output = await run_command(scope(sandboxed=True, config=config), f"ls -A '{hidden}'")
+    assert output.text == "[Exit code 0.]"

@@ -4,22 +4,15 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import psutil
 
 from sklo.services.service import answers
 from sklo.testing import call, pass_verdict, turn, write
+from tests.activities.tools.servers import LAB, UNRULY, servers
 from tests.harness import DONE, free_port, outcome, until
 
-LAB = {"command": sys.executable, "args": [str(Path(__file__).with_name("lab.py"))]}
-UNRULY = {"command": sys.executable, "args": [str(Path(__file__).with_name("unruly.py"))]}
 TOKEN = "lab-7c1d9e55aa03"
-
-
-def servers(sklo, **entries):
-    (path := sklo.root / "mcp.json").write_text(json.dumps({"mcpServers": entries}))
-    return str(path)
 
 
 def results(sklo):
