@@ -20,6 +20,7 @@ from activities.pulse import TICK_SECONDS
 from activities.registry import activities
 from sklo import __version__, temporal
 from sklo.errors import SkloError
+from sklo.payloads import CONVERTER
 from sklo.store import Store
 from workflows.evaluation import Evaluate
 from workflows.inspection import Inspect
@@ -27,14 +28,18 @@ from workflows.run import AgentRun
 
 WORKFLOWS: list[type] = [AgentRun, Inspect, Evaluate]
 
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_WORKFLOW_TASKS = 4
+"""A task's short timeout starts once it is taken. Taken by the hundred, all would time out, again and again."""
+
 log = structlog.get_logger()
 
 
 async def serve(task_queue: str, grace_seconds: float) -> None:
-    """Works until SIGINT or SIGTERM, then lets the calls in flight finish."""
+    """Works until SIGINT or SIGTERM, then lets the calls in flight finish. A second signal ends it at once."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.set_default_executor(ThreadPoolExecutor(64))  # One long search must not hold up another run's file I/O.
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in _STOP_SIGNALS:
         loop.add_signal_handler(number, stop.set)
     async with aclosing(Host(Store())) as host:
         logs.configure(host.mask)
@@ -46,6 +51,7 @@ async def serve(task_queue: str, grace_seconds: float) -> None:
             activities=activities(host),
             build_id=__version__,
             max_concurrent_activities=1000,
+            max_concurrent_workflow_tasks=_WORKFLOW_TASKS,
             max_cached_workflows=300,
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=1),
             max_heartbeat_throttle_interval=timedelta(seconds=TICK_SECONDS),
@@ -54,13 +60,15 @@ async def serve(task_queue: str, grace_seconds: float) -> None:
             gc.freeze()  # What the imports made is never garbage, and would be walked at each full collection.
             log.info("worker.started", version=__version__, address=temporal.address(), task_queue=task_queue)
             await stop.wait()
+            for number in _STOP_SIGNALS:
+                signal.signal(number, signal.SIG_DFL)
             log.info("worker.draining", seconds=grace_seconds)
     log.info("worker.stopped")
 
 
 async def replay(paths: list[Path]) -> None:
     """Raises unless this version's workflow code makes the decisions that each history records."""
-    replayer = Replayer(workflows=WORKFLOWS, data_converter=temporal.CONVERTER)
+    replayer = Replayer(workflows=WORKFLOWS, data_converter=CONVERTER)
     for path in paths:
         history = WorkflowHistory.from_json("replay", path.read_text(encoding="utf-8"))
         if failure := (await replayer.replay_workflow(history, raise_on_replay_failure=False)).replay_failure:

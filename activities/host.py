@@ -1,12 +1,13 @@
 """What one worker process shares between its activities."""
 
-import asyncio
 from collections import OrderedDict
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import cached_property
 
 import httpx
 
+from activities.endpoints import Lines
 from activities.tools.mcp_servers import McpConnections
 from activities.tools.workspace import Workspace
 from sklo.credentials import Credentials
@@ -47,7 +48,7 @@ class Host:
             mounts={"all://127.0.0.1": None, "all://localhost": None},  # A proxy can't reach our loopback.
         )
         self._runs: OrderedDict[Ref, Run] = OrderedDict()
-        self._queues: dict[tuple[str, int], asyncio.Semaphore] = {}
+        self._lines = Lines()
 
     def run(self, setup: Ref) -> Run:
         run = self._runs.pop(setup, None) or Run(self.store.load(Setup, setup))
@@ -56,9 +57,9 @@ class Host:
             self._runs.popitem(last=False)
         return run
 
-    def queue(self, endpoint: str, limit: int) -> asyncio.Semaphore:
-        """The line in which requests to one model server wait."""
-        return self._queues.setdefault((endpoint, limit), asyncio.Semaphore(limit))
+    def queue(self, endpoint: str, limit: int) -> AbstractAsyncContextManager[None]:
+        """Waits until this worker has fewer than `limit` requests in flight to that server."""
+        return self._lines[endpoint].turn(limit)
 
     def mask(self, text: str) -> str:
         """Masks the credentials of every run that this worker knows, for its log."""

@@ -6,15 +6,13 @@ import re
 import secrets
 import socket
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.enums.v1 import WorkflowExecutionStatus as Execution
 from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflow.v1 import WorkflowExecutionInfo
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest, ListWorkflowExecutionsRequest
-from temporalio.client import Client
-from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
@@ -29,6 +27,9 @@ from sklo.trace.projection import Trace
 from sklo.trace.reader import RunReader
 from sklo.trace.report import Report, Status, awaited, ending, report
 from sklo.work import Resume
+
+if TYPE_CHECKING:
+    from temporalio.client import Client
 
 _POLL_SECONDS = 75
 """A live worker renews its poll every minute."""
@@ -52,12 +53,16 @@ class Listing(Headline):
 
 
 class Runs:
-    def __init__(self, client: Client, store: Store) -> None:
-        self.client, self.store = client, store
+    def __init__(self, connection: temporal.Connection, store: Store) -> None:
+        self.connection, self.store = connection, store
 
     @classmethod
     async def connect(cls) -> "Runs":
-        return cls(await temporal.connect(identity=sender()), Store())
+        return cls(await temporal.Connection.open(identity=sender()), Store())
+
+    @property
+    def client(self) -> "Client":
+        return self.connection.client
 
     async def start(self, config: RunConfig, run_id: str | None = None, resume: Resume | None = None) -> str:
         """Starts a run. A used id is refused."""
@@ -77,8 +82,9 @@ class Runs:
         await self._launch(trace.id, trace.input, resume, reader.task_queue)
 
     async def _launch(self, run_id: str, config: Any, resume: Resume | None, task_queue: str) -> None:
+        from temporalio.common import WorkflowIDReusePolicy as Reuse
+
         again = resume is not None and resume.reason == "retry"
-        policies = WorkflowIDReusePolicy
         headline = Headline.of(config).model_copy(update={"started": resume.state.started if resume else None})
         try:
             await self.client.start_workflow(
@@ -86,7 +92,7 @@ class Runs:
                 args=[config, resume] if resume else [config],
                 id=run_id,
                 task_queue=task_queue,
-                id_reuse_policy=policies.ALLOW_DUPLICATE_FAILED_ONLY if again else policies.REJECT_DUPLICATE,
+                id_reuse_policy=Reuse.ALLOW_DUPLICATE_FAILED_ONLY if again else Reuse.REJECT_DUPLICATE,
                 task_timeout=temporal.TASK_TIMEOUT,
                 memo={"headline": headline},
                 static_summary=headline.goal[:100],
@@ -108,7 +114,7 @@ class Runs:
         raise NoSuchRun(f"There is no run {name!r}.{suggestion(name, ids)} `sklo list` shows the runs.")
 
     async def _read(self, run_id: str) -> RunReader | None:
-        reader = RunReader(self.client, well_formed(run_id))
+        reader = RunReader(self.connection, well_formed(run_id))
         try:
             await reader.refresh()
         except RPCError as error:
@@ -124,7 +130,7 @@ class Runs:
         """Every run, the newest first."""
         status = "= 'Running'" if only_open else "!= 'ContinuedAsNew'"
         query = f"WorkflowType = '{temporal.RUN_WORKFLOW}' AND ExecutionStatus {status}"
-        executions = await list_executions(self.client, query)
+        executions = await list_executions(self.connection, query)
         by_start = sorted(executions, key=lambda info: info.start_time.ToNanoseconds())
         latest = {info.execution.workflow_id: info for info in by_start}
         return sorted(map(_listing, latest.values()), key=lambda listing: listing.started or "", reverse=True)
@@ -165,16 +171,16 @@ class Runs:
     async def workers(self, task_queue: str | None = None) -> set[str]:
         """The workers that poll. Temporal lists a dead one for minutes, so those on this host are looked up."""
         request = DescribeTaskQueueRequest(
-            namespace=self.client.namespace,
+            namespace=self.connection.namespace,
             task_queue=TaskQueue(name=task_queue or temporal.task_queue()),
             task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY,
         )
-        pollers, now = (await self.client.workflow_service.describe_task_queue(request)).pollers, datetime.now(UTC)
+        pollers, now = (await self.connection.workflow_service.describe_task_queue(request)).pollers, datetime.now(UTC)
         recent = (p for p in pollers if (now - p.last_access_time.ToDatetime(UTC)).total_seconds() < _POLL_SECONDS)
         return {poller.identity for poller in recent if _may_be_alive(poller.identity)}
 
 
-async def list_executions(client: Client, query: str) -> list[WorkflowExecutionInfo]:
+async def list_executions(client: temporal.Namespace, query: str) -> list[WorkflowExecutionInfo]:
     request = ListWorkflowExecutionsRequest(namespace=client.namespace, query=query, page_size=1000)
     executions: list[WorkflowExecutionInfo] = []
     while True:

@@ -1,48 +1,95 @@
 """The connection to Temporal, and the names that clients and workers agree on."""
 
-import dataclasses
 import os
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
-from pydantic_core import to_json
-from temporalio.api.common.v1 import Payload
-from temporalio.client import Client
-from temporalio.contrib.pydantic import PydanticJSONPlainPayloadConverter
-from temporalio.converter import BinaryNullPayloadConverter, CompositePayloadConverter, DataConverter
-from temporalio.envconfig import ClientConfig, ClientConnectConfig
+from platformdirs import user_config_path
+from temporalio.service import ConnectConfig, GrpcCompression, ServiceClient, WorkflowService
 
 from sklo.errors import SkloError
 from sklo.home import temporal_port, web_port
+
+if TYPE_CHECKING:
+    from temporalio.client import Client
 
 RUN_WORKFLOW = "AgentRun"
 INSPECT_WORKFLOW = "Inspection"
 TASK_TIMEOUT = timedelta(seconds=5)
 """How long a workflow task that died with its worker holds up the run."""
 
-
-class _LeanJson(PydanticJSONPlainPayloadConverter):
-    def to_payload(self, value: Any) -> Payload:
-        return Payload(metadata={"encoding": b"json/plain"}, data=to_json(value, exclude_none=True))
-
-
-class _Payloads(CompositePayloadConverter):
-    _json = _LeanJson()  # Shared, since it caches a validator for each type.
-
-    def __init__(self) -> None:
-        super().__init__(BinaryNullPayloadConverter(), self._json)
+_CONNECT_TIMEOUT = timedelta(seconds=10)
+_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+_PLAIN_SETTINGS = {"TEMPORAL_ADDRESS": "target_host", "TEMPORAL_NAMESPACE": "namespace"}
 
 
-CONVERTER = dataclasses.replace(DataConverter.default, payload_converter_class=_Payloads)
+class Namespace(Protocol):
+    """As much of a client as it takes to read runs."""
+
+    @property
+    def namespace(self) -> str: ...
+
+    @property
+    def workflow_service(self) -> WorkflowService: ...
+
+
+@dataclass
+class Connection:
+    """Reads through the bare service, since importing the SDK's client takes longer than most commands do."""
+
+    service: ServiceClient
+    namespace: str
+
+    @classmethod
+    async def open(cls, identity: str = "") -> Self:
+        settings: dict[str, Any] = {**_settings(), "target_host": address()}
+        namespace = settings.pop("namespace", None) or "default"
+        compression = GrpcCompression.NONE if address().rpartition(":")[0] in _LOOPBACK else GrpcCompression.GZIP
+        config = ConnectConfig(
+            **settings, identity=identity, connect_timeout=_CONNECT_TIMEOUT, grpc_compression=compression
+        )
+        try:
+            return cls(await ServiceClient.connect(config), namespace)
+        except (RuntimeError, ValueError) as error:
+            if is_embedded():
+                raise SkloError(f"No Temporal server answers at {address()}. Start one with `sklo up`.") from error
+            raise SkloError(
+                f"Can't reach Temporal at {address()}: {error}\nCheck TEMPORAL_ADDRESS and the TLS and API key "
+                "settings, or unset TEMPORAL_ADDRESS to use the embedded server."
+            ) from error
+
+    @property
+    def workflow_service(self) -> WorkflowService:
+        return self.service.workflow_service
+
+    @cached_property
+    def client(self) -> "Client":
+        from temporalio.client import Client
+
+        from sklo.payloads import CONVERTER
+
+        return Client(self.service, namespace=self.namespace, data_converter=CONVERTER)
+
+
+async def connect() -> "Client":
+    return (await Connection.open()).client
 
 
 def task_queue() -> str:
     return os.environ.get("SKLO_TASK_QUEUE") or os.environ.get("TEMPORAL_TASK_QUEUE") or "sklo"
 
 
-def _settings() -> ClientConnectConfig:
+def _settings() -> dict[str, Any]:
+    """Temporal's standard variables and profiles. Their loader imports the SDK's client, so it is the last resort."""
+    named = {name: value for name, value in os.environ.items() if name.startswith("TEMPORAL_") and value}
+    if named.keys() <= _PLAIN_SETTINGS.keys() and not (user_config_path("temporalio") / "temporal.toml").exists():
+        return {_PLAIN_SETTINGS[name]: value for name, value in named.items()}
+    from temporalio.envconfig import ClientConfig
+
     try:
-        return ClientConfig.load_client_connect_config()
+        return dict(ClientConfig.load_client_connect_config(override_env_vars=named))
     except Exception as error:
         raise SkloError(f"Temporal's settings can't be read: {error}. Check the TEMPORAL_* variables.") from None
 
@@ -63,18 +110,4 @@ def web_url() -> str | None:
     host, _, port = address().rpartition(":")
     if is_embedded():
         return f"http://127.0.0.1:{web_port()}"
-    return f"http://{host}:{int(port) + 1000}" if host in ("127.0.0.1", "localhost") and port.isdecimal() else None
-
-
-async def connect(identity: str | None = None) -> Client:
-    settings = _settings()
-    settings["target_host"] = address()
-    try:
-        return await Client.connect(**settings, data_converter=CONVERTER, identity=identity)
-    except (RuntimeError, ValueError) as error:
-        if is_embedded():
-            raise SkloError(f"No Temporal server answers at {address()}. Start one with `sklo up`.") from error
-        raise SkloError(
-            f"Can't reach Temporal at {address()}: {error}\nCheck TEMPORAL_ADDRESS and the TLS and API key "
-            "settings, or unset TEMPORAL_ADDRESS to use the embedded server."
-        ) from error
+    return f"http://{host}:{int(port) + 1000}" if host in _LOOPBACK and port.isdecimal() else None

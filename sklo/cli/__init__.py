@@ -69,6 +69,7 @@ def build() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them reads every installed package's metadata.
     try:
         words = [well_formed(word) for word in (sys.argv[1:] if arguments is None else arguments)]
         code = build()(words, exit_on_error=False, print_error=False) or 0

@@ -90,6 +90,21 @@ class Store:
             syncing.catch_up()
             self._write(path, data, synced=True)
 
+    def create(self, path: Path, data: bytes) -> bool:
+        """Like `write`, but false if the file is there already. Whoever reads it meanwhile finds it empty."""
+        with self.writing():
+            self._make_folder(path.parent)
+            try:
+                path.touch(exist_ok=False)
+            except FileExistsError:
+                return False
+        try:
+            self.write(path, data)
+        except RunError:
+            path.unlink(missing_ok=True)
+            raise
+        return True
+
     @asynccontextmanager
     async def batch(self) -> AsyncIterator[None]:
         """Objects put inside the block can be read at once, and are on disk when it ends."""
@@ -103,12 +118,17 @@ class Store:
         try:
             write_atomically(path, data, synced=synced)
         except FileNotFoundError:
+            self._make_folder(path.parent)
+            write_atomically(path, data, synced=synced)
+
+    def _make_folder(self, folder: Path) -> None:
+        """Makes the store too, if it is new."""
+        if not folder.is_dir():
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._marker.exists():
                 write_atomically(self._marker, f"{FORMAT}\n".encode())
-            path.parent.mkdir(parents=True, exist_ok=True)
-            syncing.make_durable(path.parent.parent)
-            write_atomically(path, data, synced=synced)
+            folder.mkdir(parents=True, exist_ok=True)
+            syncing.make_durable(folder.parent)
 
     @contextmanager
     def writing(self) -> Iterator[None]:

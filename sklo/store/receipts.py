@@ -1,6 +1,7 @@
 """A note that a changing call has begun, and then how it ended, so that a crash never makes it run twice."""
 
 import shutil
+import time
 from pathlib import Path
 
 from sklo.record import Record
@@ -21,8 +22,17 @@ class Receipts:
         self._folder = store.root / "receipts" / digest(run_id.encode())[:32]
 
     def read(self, call_id: str) -> Receipt | None:
-        path = self._path(call_id)
-        return Receipt.model_validate_json(path.read_bytes()) if path.exists() else None
+        """A receipt that can't be read still says that the call began."""
+        try:
+            return Receipt.model_validate_json(self._path(call_id).read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValueError:
+            return Receipt(began_ns=time.time_ns())
+
+    def begin(self, call_id: str, receipt: Receipt) -> bool:
+        """True for only the first to ask, even if a worker that was given up for dead asks too."""
+        return self._store.create(self._path(call_id), receipt.encode())
 
     def write(self, call_id: str, receipt: Receipt) -> None:
         self._store.write(self._path(call_id), receipt.encode())

@@ -12,12 +12,11 @@ from temporalio.api.workflowservice.v1 import (
     DescribeWorkflowExecutionResponse,
     GetWorkflowExecutionHistoryRequest,
 )
-from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
 from sklo import operations as ops
 from sklo.events import ProviderRequest
-from sklo.temporal import RUN_WORKFLOW
+from sklo.temporal import RUN_WORKFLOW, Namespace
 from sklo.trace.projection import Trace, start_input
 from sklo.work import ModelRequest, Progress
 
@@ -43,7 +42,7 @@ class _Cursor:
 
 
 class RunReader:
-    def __init__(self, client: Client, run_id: str) -> None:
+    def __init__(self, client: Namespace, run_id: str) -> None:
         self.client, self.trace, self.live = client, Trace(run_id), Live()
         self.task_queue = self.workflow_type = ""
         self._cursors: dict[str, _Cursor] = {}
