@@ -1,0 +1,73 @@
+"""Forks, comparisons and evals, in a real browser."""
+
+import json
+
+from playwright.async_api import expect
+
+from sklo.board.address import eval_link
+from sklo.experiments import evals, suite
+from sklo.services.notices import Notices
+from sklo.settings import merge
+from sklo.testing import ScriptedModel, turn, write
+from tests.harness import DONE
+from tests.suites import write_task
+
+
+async def test_a_fork_from_a_turn_is_compared_with_its_origin(sklo, board):
+    page, folder = board.page, sklo.root / "fork"
+    script = [write("notes.md", "early\n"), turn("continue"), write("notes.md", "late\n"), DONE]
+    await sklo.run(script, artifacts=["notes.md"])
+    sklo.model.scripts["other"] = [write("notes.md", "forked\n"), DONE]
+    await board.open(f"runs/{sklo.id}/trace/turn-1")
+    await board.press("Fork from here")
+    await page.get_by_label("Folder").fill(str(sklo.work))
+    await page.get_by_label("Worker's model").fill("other")
+    await board.press("Fork")
+    await expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("a fork needs a folder of its own")
+    await page.get_by_label("Folder").fill(str(folder))
+    await board.press("Fork")
+
+    await expect(board.fact("Forked from", ".outcome")).to_have_text(f"{sklo.id}, turn 1")
+    await board.has_status("Completed")
+    assert [(path / "notes.md").read_text() for path in (sklo.work, folder)] == ["late\n", "forked\n"]
+
+    await board.press("Compare with origin", "link")
+    setting = board.section("Config differences").locator("tr", has_text="roles.worker.model")
+    await expect(setting.locator("td")).to_have_text(["roles.worker.model", "scripted-worker", "other"])
+    parting = board.section("Where they part, after 2 rounds alike")
+    await expect(parting.locator("pre")).to_contain_text(["late", "forked"])
+    await expect(board.section("Artifacts").locator(".removed span, .added span")).to_have_text(["-late", "+forked"])
+    await expect(board.section("Metrics").locator("tr", has_text="Rounds").locator("td")).to_have_text(
+        ["Rounds", "4", "2", "−2 (50%)"]  # noqa: RUF001
+    )
+    await parting.get_by_role("link").first.click()
+    await expect(board.detail.locator("h2")).to_have_text("Turn 2, worker round 0")
+
+    await board.open(f"?text={sklo.root}")
+    await expect(page.get_by_role("checkbox")).to_have_count(2)
+    for box in await page.get_by_role("checkbox").all():
+        await box.check()
+    await board.press("Compare")
+    await expect(board.section("Artifacts").locator(".added span")).to_have_text("+late")
+
+
+async def test_an_evals_cells_open_its_runs(sklo, board):
+    def answering(host):
+        return lambda request: DONE if request.tool_results else write("answer.json", json.dumps({"host": host}))
+
+    page, root = board.page, sklo.root / "suite"
+    write_task(root, "find-host")
+    sklo.model = ScriptedModel(worker=answering("zeus7"), sloppy=answering("hera2"))
+    careful = merge(sklo.model.settings(), {"guidance": "off", "validation": "off"})
+    configs = {"careful": careful, "sloppy": merge(careful, {"roles": {"worker": {"model": "sloppy"}}})}
+    await evals.start(root, suite.load(root), configs, Notices(), eval_id=sklo.id)
+    await board.open("evals")
+    await board.press(sklo.id, "link")
+
+    await expect(page.locator(".trials a")).to_have_text(["right", "completed but wrong"])
+    assert page.url.partition("#")[2] == eval_link(sklo.id).partition("#")[2]
+    scores = board.section("Scores").locator("tbody tr")
+    await expect(scores.first).to_contain_text("scripted model")
+    await expect(scores.locator("td:nth-child(3) b")).to_have_text(["100%", "0%"])
+    await board.press("completed but wrong", "link")
+    await expect(board.row("write_file")).to_contain_text("hera2")
