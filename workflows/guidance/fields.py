@@ -1,4 +1,4 @@
-"""A flat JSON object, field by field: each value must be given twice, or be the only one that the inputs bear out."""
+"""A flat JSON object: the model is asked for the whole, then for each field alone, and once more if they differ."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,9 @@ from pydantic import JsonValue
 
 from sklo import jsontext
 from sklo.protocol import file_content
+from sklo.text import clip
 from workflows.guidance import counting, questions
+from workflows.guidance.choosing import Choice, choose, same
 from workflows.guidance.evidence import Evidence, occurs
 from workflows.guidance.job import Doubt, Draft, Job
 from workflows.guidance.questions import Fields
@@ -60,36 +62,41 @@ async def settle(job: Job, fields: Fields, first: Draft, everything: Evidence) -
         return Draft(file_content(first.text, is_json=True), first.stored)
     poll = _Poll(job, fields, everything)
     for name in needed:
-        chosen = await poll.value_of(name, values[name])
-        if isinstance(chosen, Doubt):
-            return chosen
-        values[name] = chosen
-    return Draft(jsontext.pretty(values))
+        await poll.ask_again(name, values[name])
+    for name in poll.answers:
+        if doubt := await poll.decide(name):
+            return doubt
+    return Draft(jsontext.pretty(values | poll.settled))
 
 
 class _Poll:
     def __init__(self, job: Job, fields: Fields, everything: Evidence) -> None:
         self.job, self.fields, self.everything = job, fields, everything
-        self.source = f"{job.task}\n{job.evidence.text}"
+        self.answers: dict[str, list[JsonValue]] = {}
+        self.settled: dict[str, JsonValue] = {}
         self.tiebreak: Mapping[str, JsonValue] | None = None
 
-    async def value_of(self, name: str, first: JsonValue) -> JsonValue | Doubt:
+    async def ask_again(self, name: str, first: JsonValue) -> None:
         job, field = self.job, self.fields[name]
-        if "const" in field:
-            return first
         if count := await counting.count(job, name, field, first, self.everything):
-            return self._decided(name, [first], count.lines, count.how)
-        answers = [first]
-        if _fits(second := (await job.ask(questions.one_field(job, name, field))).fields.get(name), field):
-            answers.append(second)
-        if not _same(answers[0], answers[-1]) and _fits(third := (await self._once_more()).get(name), field):
-            answers.append(third)
-        choice = choose(answers, self.source)
-        if choice and await self._is_guess(name, choice[0]):
-            return self._doubt(name, answers, "asked about each of the two values, the model contradicts itself")
-        if not choice:
-            return self._doubt(name, answers, "the model's answers differ, and the inputs don't decide between them")
-        return self._decided(name, answers, *choice)
+            self._record(name, [first], Choice(count.lines, count.how))
+        elif "const" not in field:
+            second = (await job.ask(questions.one_field(job, name, field))).fields.get(name)
+            self.answers[name] = [first, second] if _fits(second, field) else [first]
+
+    async def decide(self, name: str) -> Doubt | None:
+        job, answers = self.job, self.answers[name]
+        if not same(answers[0], answers[-1]) and _fits(third := (await self._once_more()).get(name), self.fields[name]):
+            answers = [*answers, third]
+        agreed = [own[0] for own in self.answers.values() if len(own) > 1 and same(own[0], own[1])]
+        choice = choose(answers, agreed, job.evidence, job.task)
+        if isinstance(choice, Choice) and await self._is_guess(name, choice.value):
+            choice = Doubt("asked about each of the two values, the model contradicts itself")
+        self._record(name, answers, choice)
+        if isinstance(choice, Choice):
+            return None
+        shown = ", ".join(clip(jsontext.compact(answer), 100) for answer in answers)
+        return Doubt(f'"{name}" is in doubt ({shown}): {choice.reason}')
 
     async def _once_more(self) -> Mapping[str, JsonValue]:
         if self.tiebreak is None:
@@ -112,44 +119,16 @@ class _Poll:
                 return True
         return False
 
-    def _decided(self, name: str, answers: Sequence[JsonValue], value: JsonValue, how: str) -> JsonValue:
-        self.job.decided(_pointer(name), list(map(jsontext.compact, answers)), jsontext.compact(value), how)
-        return value
-
-    def _doubt(self, name: str, answers: Sequence[JsonValue], why: str) -> Doubt:
-        shown = list(map(jsontext.compact, answers))
-        self.job.decided(_pointer(name), shown, None, why)
-        return Doubt(f'"{name}" is in doubt: {why} ({", ".join(answer[:100] for answer in shown)})')
-
-
-def choose(answers: Sequence[JsonValue], source: str) -> tuple[JsonValue, str] | None:
-    """The answer to take, and why."""
-    if len(answers) == 1:
-        return answers[0], "the only usable answer"
-    for index, answer in enumerate(answers):
-        if any(_same(answer, other) for other in answers[index + 1 :]):
-            return answer, "two answers agree"
-    if len(grounded := [answer for answer in answers if occurs(answer, source)]) == 1:
-        return grounded[0], "the only answer that stands in the inputs"
-    if all(isinstance(answer, str) and len(answer.split()) > 3 for answer in answers):
-        return answers[0], "free text, which can't be compared"
-    return None
-
-
-def _same(one: JsonValue, other: JsonValue) -> bool:
-    def plain(value: JsonValue) -> object:
-        if isinstance(value, list):
-            return sorted(str(plain(item)) for item in value)
-        return value.strip().casefold() if isinstance(value, str) else value
-
-    return plain(one) == plain(other)
+    def _record(self, name: str, answers: Sequence[JsonValue], choice: Choice | Doubt) -> None:
+        pointer, shown = "/" + name.replace("~", "~0").replace("/", "~1"), list(map(jsontext.compact, answers))
+        if isinstance(choice, Doubt):
+            self.job.decided(pointer, shown, None, choice.reason)
+        else:
+            self.settled[name] = choice.value
+            self.job.decided(pointer, shown, jsontext.compact(choice.value), choice.reason)
 
 
 def _fits(value: JsonValue, field: Mapping[str, JsonValue]) -> bool:
     if isinstance(choices := field.get("enum", [field["const"]] if "const" in field else None), list):
         return value in choices
     return type(value) in _TYPES[str(field["type"])]
-
-
-def _pointer(name: str) -> str:
-    return "/" + name.replace("~", "~0").replace("/", "~1")

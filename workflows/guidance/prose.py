@@ -31,5 +31,5 @@ async def settle(job: Job) -> Draft | Doubt:
         return is_placeholder(text) or bool(slots(text)), not told[index], is_copy
 
     best = drafts[min(range(len(drafts)), key=flaws)]
-    job.decided("", drafts, best, "the first draft that uses the inputs, without a blank and without copying them")
+    job.decided("", drafts, best, "the draft with the fewest flaws")
     return Draft(best)

@@ -6,8 +6,8 @@ import pytest
 
 from sklo.config import Artifact
 from workflows.guidance import drafting, goal_files
+from workflows.guidance.choosing import choose
 from workflows.guidance.evidence import Evidence, Line, occurs
-from workflows.guidance.fields import choose
 from workflows.guidance.job import Doubt, Draft, Job
 
 
@@ -38,12 +38,15 @@ async def drafted(replies, given, goal="Write it.", path="out.json", room=9000, 
         ([["b", "a"], ["a", "b"]], ["b", "a"]),
         (["It was a long night.", "The night was very long."], "It was a long night."),
         (["atlas", "borealis", "z"], None),
-        ([1, 2, 3], None),
+        ([1, 2, 4], None),
+        (["08:15", "08:20", "08:30"], "08:20"),
+        (["08:15", "08:25", "08:25"], None),
+        (["2026-05-03", "2026-05-03"], "2026-05-03"),
     ],
 )
 def test_an_answer_needs_a_second_vote_or_the_inputs_alone(answers, chosen):
-    choice = choose(answers, "from atlas to borealis")
-    assert (choice and choice[0]) == chosen
+    choice = choose(answers, ["moved"], evidence("08:15 from atlas to borealis\n08:20 moved on 3 May 2026"), "Task.")
+    assert getattr(choice, "value", None) == chosen
 
 
 @pytest.mark.parametrize(
