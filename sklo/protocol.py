@@ -1,7 +1,7 @@
 """What models reply when they make no tool call, and how such a reply is read."""
 
 import re
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self, TypeVar, get_args
 
 from pydantic import Field, JsonValue, ValidationError, field_validator, model_validator
 
@@ -10,6 +10,7 @@ from sklo.jsontext import compact, objects_in, pretty
 from sklo.record import Record
 
 Action = Literal["continue", "step_done", "wait", "complete", "fail"]
+ACTIONS = get_args(Action)
 MAX_REPLY_CHARS = 32_000
 _FENCED = re.compile(r"(`{3,})[\w-]*\n((?:(?!\n\1).)*)\n\1", re.DOTALL)
 

@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from sklo.errors import RunError
 from sklo.events import ReplyRejected
-from sklo.protocol import InvalidReply
+from sklo.jsontext import objects_in
+from sklo.protocol import ACTIONS, InvalidReply
 from sklo.state import Conversation
 from sklo.work import ModelResult
 from workflows import calls, endings, guards, prompts
@@ -45,7 +46,7 @@ async def converse(
                 raise InvalidReply(result.fault.message)
             reply = read(result)
         except InvalidReply as problem:
-            talk.correcting = not result.fault
+            talk.correcting = not result.fault and not _is_a_slip(talk, result)
             reject(run, talk, result, str(problem))
         else:
             talk.repeats.invalid.clear()
@@ -58,6 +59,12 @@ def _what_to_ask(run: Runtime, talk: Conversation, schema: Callable[[], str | No
     if can_call and not talk.correcting and not talk.wrapping_up:
         return Ask(with_tools=True)
     return Ask(reply_schema=schema())
+
+
+def _is_a_slip(talk: Conversation, result: ModelResult) -> bool:
+    """A first reply that is in the protocol but breaks one of its rules. The model needs no schema to mend that, and
+    to take the tools away for one round would make its server read the whole prompt twice more."""
+    return not talk.repeats.invalid and any(found.get("action") in ACTIONS for found in objects_in(text_of(result)))
 
 
 def text_of(result: ModelResult) -> str:

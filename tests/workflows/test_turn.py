@@ -34,6 +34,11 @@ async def test_an_invalid_reply_is_asked_for_again_under_a_schema_of_what_is_leg
     assert again.json["format"]["properties"]["action"]["enum"] == ["continue", "complete", "wait", "fail"]
 
 
+async def test_a_slip_in_the_protocol_keeps_the_tools_and_with_them_the_prompt_cache_but_only_once(sklo):
+    await sklo.run([turn("complete", signal="GO"), turn("wait"), DONE])
+    assert [bool(request.tools) for request in sklo.asked()] == [True, True, False]
+
+
 async def test_the_same_invalid_reply_three_times_ends_the_run_and_is_quoted(sklo):
     report = await sklo.run([Reply(text="As an assistant, I decline.")])
 

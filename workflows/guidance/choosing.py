@@ -34,7 +34,12 @@ def choose(answers: Sequence[JsonValue], others: Sequence[JsonValue], evidence: 
         return Choice(beside[0], "the only answer that stands on one line with the other values")
     if len(grounded := [answer for answer in answers if occurs(answer, source)]) == 1:
         return Choice(grounded[0], "the only answer that stands in the inputs")
-    if all(isinstance(answer, str) and len(answer.split()) >= _FREE_TEXT_WORDS for answer in answers):
+    phrases = [answer for answer in grounded if _is_free_text(answer)]
+    if len(values := [answer for answer in grounded if answer not in phrases]) == 1 and all(
+        occurs(values[0], str(phrase)) for phrase in phrases
+    ):
+        return Choice(values[0], "another answer quotes the words around it")
+    if all(map(_is_free_text, answers)):
         return Choice(answers[0], "free text, which can't be compared")
     return Doubt("the model's answers differ, and the inputs don't decide between them")
 
@@ -46,6 +51,10 @@ def same(one: JsonValue, other: JsonValue) -> bool:
         return value.strip().casefold() if isinstance(value, str) else value
 
     return plain(one) == plain(other)
+
+
+def _is_free_text(value: JsonValue) -> bool:
+    return isinstance(value, str) and len(value.split()) >= _FREE_TEXT_WORDS
 
 
 def _is_miscopied(value: JsonValue, source: str) -> bool:

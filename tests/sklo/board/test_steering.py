@@ -25,7 +25,9 @@ def in_two_parts(request, first, second, go_on):
 
 async def test_tokens_and_events_arrive_without_moving_the_selection_or_the_scroll(sklo, board):
     go_on, end = threading.Event(), threading.Event()
-    (sklo.work / "long.txt").write_text("".join(f"line {number} of a text too long to show at once\n" for number in range(40)))
+    (sklo.work / "long.txt").write_text(
+        "".join(f"line {number} of a text too long to show at once\n" for number in range(40))
+    )
     reads = Reply(calls=[("read_file", {"path": "long.txt", "limit": 40 - number}) for number in range(26)])
 
     def worker(request):
