@@ -188,6 +188,8 @@ class VerdictGiven(Event):
     issues: tuple[Issue, ...] = ()
     advisory: bool = False
     parts: int = 1
+    narrow: bool = False
+    """Whether guidance asked about each value, in place of one question about the whole."""
 
 
 class ClaimRefused(Event):

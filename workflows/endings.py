@@ -7,6 +7,7 @@ from sklo.state import Decision, RunState
 from sklo.text import count, one_line
 
 UNCHECKED = "Unchecked: this is the model's own answer, and nothing has tested it."
+_WEAKLY = "That is the model that needed guidance, answering narrow questions, so it may well miss a wrong value."
 
 
 def assurance(config: RunConfig, artifacts: int, verdict: VerdictGiven | None) -> str:
@@ -15,7 +16,8 @@ def assurance(config: RunConfig, artifacts: int, verdict: VerdictGiven | None) -
         *([count(len(config.checks), "check command")] if config.checks else []),
     ]
     if verdict and not verdict.advisory:
-        return f"Validated: passed {' and '.join([*passed, f'the validator ({config.roles.validator.model})'])}."
+        validated = f"Validated: passed {' and '.join([*passed, f'the validator ({config.roles.validator.model})'])}."
+        return f"{validated} {_WEAKLY}" if verdict.narrow else validated
     judged = {
         None: "Validation was off, so nothing judged whether the content is right.",
         "pass": "The validator passed it, but only as advice.",

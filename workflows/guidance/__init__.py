@@ -3,19 +3,21 @@
 goal_files   which files the goal names
 reading      the inputs, read through `read_file`, as evidence
 drafting     an artifact's content: by `fields` and `counting`, as `prose`, or in one request
+judging      a verdict by narrow questions
 asking       the requests themselves, worded by `questions`
 """
 
-from sklo import jsontext
-from sklo.events import GuidanceDecided, GuidanceStarted, PlanCreated
+from collections.abc import Sequence
+
+from sklo.events import GuidanceStarted, PlanCreated, VerdictGiven
 from sklo.protocol import Action, AgentTurn
-from sklo.state import Claim, Repeats
+from sklo.state import Claim, Conversation, Repeats
 from sklo.text import clip
+from sklo.work import ArtifactReport
 from workflows import calls, planning, signals
-from workflows.guidance import drafting, goal_files
-from workflows.guidance.asking import Asker
-from workflows.guidance.evidence import Evidence
-from workflows.guidance.job import Doubt, Job
+from workflows.guidance import drafting, goal_files, judging
+from workflows.guidance.asking import job_for
+from workflows.guidance.job import Doubt
 from workflows.guidance.reading import read_files
 from workflows.runtime import Runtime
 
@@ -38,23 +40,41 @@ async def guided_turn(run: Runtime) -> Claim:
         await _take_files_from_goal(run)
     targets = _targets(run)
     earlier = {path for step in state.steps[: state.step] for path in step.artifacts}
-    evidence = await read_files(run, [*run.inputs, *sorted(earlier - set(targets))])
+    evidence = await read_files(run, state.worker, [*run.inputs, *sorted(earlier - set(targets))])
     if targets:
         await signals.pass_gates(run)
     signals.empty_inbox(run)  # What people said is in every guided request.
     done: Action = "complete" if run.on_last_step else "step_done"
 
     if not targets:
-        notes = await drafting.notes(_job(run, evidence, ""))
+        notes = await drafting.notes(job_for(run, state.worker, evidence))
         return _claim(done, clip(notes, 4000), {} if run.on_last_step else {f"step {state.step + 1}": notes[:1500]})
     for path in targets:
-        draft = await drafting.draft(_job(run, evidence, path))
+        draft = await drafting.draft(job_for(run, state.worker, evidence, path))
         if isinstance(draft, Doubt):
             return _claim("fail", f"{path} was not written, since {draft.reason}", {})
         outcome = await calls.make(run, state.worker, draft.as_call(path))
         if not outcome.ok:
             state.heard = [*state.heard[-9:], f"Writing {path} failed. {clip(outcome.output.text, 2000)}"]
     return _claim(done, f"The runtime asked the model for {', '.join(targets)} and wrote what it gave.", {})
+
+
+async def narrow_verdict(run: Runtime, talk: Conversation, artifacts: Sequence[ArtifactReport]) -> VerdictGiven | None:
+    """A verdict by narrow questions, if the validator is the very model that is being guided and they cover the work."""
+    worker, validator = run.config.roles.worker, run.config.roles.validator
+    is_guided_model = run.state.guided and (validator.endpoint, validator.model) == (worker.endpoint, worker.model)
+    if not is_guided_model or not artifacts or any((report.size or 0) > judging.LARGEST_FILE for report in artifacts):
+        return None
+    evidence = await read_files(run, talk, run.inputs)
+    files = [(job_for(run, talk, evidence, r.path), (await read_files(run, talk, [r.path])).text) for r in artifacts]
+    if not all(judging.can_judge(job, content) for job, content in files):
+        return None
+    issues = []
+    for job, content in files:
+        if (found := await judging.issues(job, content)) is None:
+            return None
+        issues += found
+    return VerdictGiven(verdict="fail" if issues else "pass", issues=tuple(issues), narrow=True, round=talk.round - 1)
 
 
 def _claim(action: Action, summary: str, memory: dict[str, str]) -> Claim:
@@ -66,37 +86,6 @@ def _targets(run: Runtime) -> list[str]:
     state = run.state
     due = state.owed if run.on_last_step else list(run.step.artifacts)
     return [path for path in due if path in state.faults or path not in state.written] or due
-
-
-def _job(run: Runtime, evidence: Evidence, path: str) -> Job:
-    config, state, asker = run.config, run.state, Asker(run, path)
-    artifact = config.artifact(path) if path else None
-    schema = run.prepared.schemas.get(artifact.contract or "") if artifact else None
-    faults = [
-        fault for name, found in state.faults.items() if name == path or name not in state.owed for fault in found
-    ]
-    remarks = [
-        *([f"Now: {run.step.text}"] if len(state.steps) > 1 or config.steps else []),
-        *(f"Notes from {key}: {text}" for key, text in state.memory.items()),
-        *state.heard,
-        *(f"The last draft was refused: {fault}" for fault in faults[:20]),
-    ]
-
-    def decided(pointer: str, answers: list[str], chosen: str | None, how: str) -> None:
-        shown = tuple(clip(answer, 300) for answer in answers)
-        event = GuidanceDecided(path=path, pointer=pointer, answers=shown, chosen=chosen and clip(chosen, 300), how=how)
-        run.note(event.model_copy(update=run.position(state.worker, last=True).model_dump()))
-
-    return Job(
-        goal=config.goal,
-        remarks=tuple(remarks),
-        artifact=artifact,
-        schema=jsontext.parse(schema) if schema else None,
-        evidence=evidence,
-        room=asker.room,
-        ask=asker,
-        decided=decided,
-    )
 
 
 async def _take_files_from_goal(run: Runtime) -> None:

@@ -15,23 +15,21 @@ _SHORTEST_QUOTE = 8
 
 async def draft(job: Job) -> Draft | Doubt:
     flat = fields.of(job.schema)
-    if not flat and not _is_brief(job):
-        return await _in_one_request(await _fitted(job))
-    is_long = job.evidence.size > min(SEARCH_ABOVE_CHARS, job.room)
-    if is_long and (found := job.evidence.search(questions.query(job, flat or {}), _FOUND_CHARS)):
-        job.decided("", [], None, f"searched the input and kept {len(found.lines)} of {len(job.evidence.lines)} lines")
-        result = await _compared(replace(job, evidence=found), job.evidence)
+    if not flat and not is_brief(job):
+        return await _in_one_request(await fitted(job))
+    if narrowed := searched(job, flat or {}):
+        result = await _compared(narrowed, job.evidence)
         if isinstance(result, Draft) or job.evidence.size > job.room:
             return result
-    return await _compared(await _fitted(job), job.evidence)
+    return await _compared(await fitted(job), job.evidence)
 
 
 async def notes(job: Job) -> str:
     """The answer to a step that owes no file."""
-    return (await job.ask(questions.notes(await _fitted(job)))).text
+    return (await job.ask(questions.notes(await fitted(job)))).text
 
 
-def _is_brief(job: Job) -> bool:
+def is_brief(job: Job) -> bool:
     """Whether the file is an answer from the inputs, which two drafts could agree on, and not a document."""
     artifact = job.artifact
     assert artifact
@@ -59,7 +57,16 @@ async def _in_one_request(job: Job) -> Draft:
     return replace(reply, text=file_content(reply.text, is_json=job.artifact.is_json))
 
 
-async def _fitted(job: Job) -> Job:
+def searched(job: Job, flat: questions.Fields) -> Job | None:
+    """The job with only what a search finds, if its input is long and a few lines stand out."""
+    is_long = job.evidence.size > min(SEARCH_ABOVE_CHARS, job.room)
+    if not is_long or not (found := job.evidence.search(questions.query(job, flat), _FOUND_CHARS)):
+        return None
+    job.decided("", [], None, f"searched the input and kept {len(found.lines)} of {len(job.evidence.lines)} lines")
+    return replace(job, evidence=found)
+
+
+async def fitted(job: Job) -> Job:
     """The job with evidence that fits a request. More than that is read in parts, and only real quotes are kept."""
     evidence = job.evidence
     if evidence.size <= job.room:
@@ -67,8 +74,8 @@ async def _fitted(job: Job) -> Job:
     quoted = []
     for number, part in enumerate(evidence.parts(job.room), 1):
         given = (await job.ask(questions.quotes(job, part, number))).fields.get("lines")
-        quotes = [str(quote).strip() for quote in given] if isinstance(given, list) else []
-        quoted += [line for line in part.lines if any(_quotes(quote, line.text.strip()) for quote in quotes)]
+        texts = [str(quote).strip() for quote in given] if isinstance(given, list) else []
+        quoted += [line for line in part.lines if any(quotes(quote, line.text.strip()) for quote in texts)]
     kept = next(evidence.only(quoted).parts(job.room))
     how = (
         f"the input doesn't fit at once; read in parts, {len(kept.lines)} of its {len(evidence.lines)} lines were kept"
@@ -77,5 +84,5 @@ async def _fitted(job: Job) -> Job:
     return replace(job, evidence=kept)
 
 
-def _quotes(quote: str, line: str) -> bool:
+def quotes(quote: str, line: str) -> bool:
     return bool(line) and (quote == line or (len(quote) >= _SHORTEST_QUOTE and quote in line))

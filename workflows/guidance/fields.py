@@ -120,12 +120,16 @@ class _Poll:
         return False
 
     def _record(self, name: str, answers: Sequence[JsonValue], choice: Choice | Doubt) -> None:
-        pointer, shown = "/" + name.replace("~", "~0").replace("/", "~1"), list(map(jsontext.compact, answers))
+        shown = list(map(jsontext.compact, answers))
         if isinstance(choice, Doubt):
-            self.job.decided(pointer, shown, None, choice.reason)
+            self.job.decided(pointer(name), shown, None, choice.reason)
         else:
             self.settled[name] = choice.value
-            self.job.decided(pointer, shown, jsontext.compact(choice.value), choice.reason)
+            self.job.decided(pointer(name), shown, jsontext.compact(choice.value), choice.reason)
+
+
+def pointer(name: str) -> str:
+    return name and "/" + name.replace("~", "~0").replace("/", "~1")
 
 
 def _fits(value: JsonValue, field: Mapping[str, JsonValue]) -> bool:

@@ -20,6 +20,7 @@ Fields = Mapping[str, Mapping[str, JsonValue]]
 
 _SHORT, _MEDIUM = 300, 1000
 _SCHEMA_CHARS = 4000
+_YES_OR_NO = object_of(answer=one_of(["yes", "no"]))
 _TRIPS = """\
 trips.txt:
 ```
@@ -81,7 +82,23 @@ def one_field(job: Job, name: str, field: Mapping[str, JsonValue]) -> Question:
 def is_it(job: Job, name: str, field: Mapping[str, JsonValue], value: JsonValue) -> Question:
     question = f"{description(name, field)}: is {jsontext.compact(value)} the right answer? Reply yes or no."
     text = _paragraphs(job.evidence.shown(), job.task, question)
-    return Question(f"{job.path}: {name}", text, object_of(answer=one_of(["yes", "no"])), _SHORT, optional=True)
+    return Question(f"{job.path}: {name}", text, _YES_OR_NO, _SHORT, optional=True)
+
+
+def is_text_right(job: Job, content: str) -> Question:
+    question = f"{job.path}:\n```\n{content.strip()}\n```\nIs {job.path} right? Reply yes or no."
+    return Question(job.path, _paragraphs(job.evidence.shown(), job.task, question), _YES_OR_NO, _SHORT, optional=True)
+
+
+def objection(job: Job, name: str, field: Mapping[str, JsonValue] | None, value: JsonValue) -> Question:
+    subject = description(name, field) if field else job.path
+    request = (
+        f"{subject}: someone answered {jsontext.compact(value)}. "
+        'Reply in JSON, with the right answer in "right", and the line that shows it, copied exactly, in "line".'
+    )
+    schema = object_of(right=field or STRING, line=STRING)
+    text = _paragraphs(job.evidence.shown(), job.task, request)
+    return Question(f"{job.path}: {name}".removesuffix(": "), text, schema, _SHORT, optional=True)
 
 
 def words_to_count(job: Job, name: str, field: Mapping[str, JsonValue], choices: Sequence[str]) -> Question:

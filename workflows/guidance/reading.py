@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sklo.errors import RunError
+from sklo.state import Conversation
 from workflows import calls
 from workflows.guidance.evidence import Evidence, Line
 from workflows.runtime import Runtime
@@ -14,7 +15,7 @@ _PAGE_CHARS = (6000, 1200)
 _NUMBERED = re.compile(r"(\d+): (.*)")
 
 
-async def read_files(run: Runtime, paths: Sequence[str]) -> Evidence:
+async def read_files(run: Runtime, talk: Conversation, paths: Sequence[str]) -> Evidence:
     lines: list[Line] = []
     pages = 0
     for path in paths:
@@ -29,7 +30,7 @@ async def read_files(run: Runtime, paths: Sequence[str]) -> Evidence:
             where = {} if position == (1, 1) else {"offset": position[0], "column": position[1]}
             for chars in _PAGE_CHARS:
                 call = calls.runtime_call("read_file", path=path, **where)
-                outcome = await calls.make(run, run.state.worker, call, output_chars=chars)
+                outcome = await calls.make(run, talk, call, output_chars=chars)
                 if not outcome.output.sha256:
                     break
             rows = map(_NUMBERED.fullmatch, outcome.output.text.split("\n") if outcome.ok else [])
