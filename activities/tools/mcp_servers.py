@@ -12,6 +12,7 @@ from temporalio import activity
 from temporalio.client import WorkflowExecutionStatus
 from temporalio.service import RPCError, RPCStatusCode
 
+from activities.tools.mcp_logs import forward_logs
 from activities.tools.mcp_session import START_SECONDS, Session, explain, opened
 from sklo.config import RunConfig
 from sklo.credentials import Credentials
@@ -97,6 +98,7 @@ async def _hold(
     closing: asyncio.Event,
     has_ended: Callable[[], Awaitable[bool]],
 ) -> None:
+    forward_logs(name, mask := Credentials.of(config).mask)
     with tempfile.TemporaryFile("a+", errors="replace") as stderr:
         try:
             async with (
@@ -113,11 +115,12 @@ async def _hold(
         except Exception as error:
             if not ready.done():
                 stderr.seek(max(os.fstat(stderr.fileno()).st_size - _STDERR_BYTES, 0))
-                mask = Credentials.of(config).mask
                 printed = mask(stderr.read(_STDERR_BYTES)).strip()[-2000:]
                 message = (
                     f"The MCP server {name!r} won't start: {mask(explain(error)).rstrip('.')}. Check its entry in "
-                    f"{config.mcp_config}, or pass --no-mcp." + (f" Its stderr:\n{printed}" if printed else "")
+                    f"{config.mcp_config}, or pass --no-mcp."
+                    + f" Its {'answers' if server.url else 'stderr'}:\n{printed}"
+                    * bool(printed)
                 )
                 ready.set_exception(RunError("tools_unavailable", message))
         finally:

@@ -82,7 +82,9 @@ async def opened(server: McpServer, config: RunConfig, stderr: TextIO) -> AsyncI
     """Must be entered and left by one task."""
     await asyncio.to_thread(__import__, "mcp")  # Takes a second, which would stall every heartbeat.
     async with AsyncExitStack() as stack:
-        transport = await _over_http(server, config, stack) if server.url else _over_stdio(server, config, stderr)
+        transport = (
+            await _over_http(server, config, stack, stderr) if server.url else _over_stdio(server, config, stderr)
+        )
         session = Session(transport, config.limits.tool_seconds)
         await stack.enter_async_context(session._client)
         yield session
@@ -96,7 +98,7 @@ def _over_stdio(server: McpServer, config: RunConfig, stderr: TextIO) -> "Transp
     return stdio_client(process, errlog=stderr)
 
 
-async def _over_http(server: McpServer, config: RunConfig, stack: AsyncExitStack) -> "Transport":
+async def _over_http(server: McpServer, config: RunConfig, stack: AsyncExitStack, stderr: TextIO) -> "Transport":
     import httpx2
     from mcp.client.sse import sse_client
     from mcp.client.streamable_http import streamable_http_client
@@ -104,9 +106,15 @@ async def _over_http(server: McpServer, config: RunConfig, stack: AsyncExitStack
     url, seconds = server.url or "", config.limits.tool_seconds + 30
     if server.type == "sse":
         return sse_client(url, server.headers, timeout=30, sse_read_timeout=seconds)
+
+    async def note_refusal(response: httpx2.Response) -> None:
+        if response.is_error:  # The SDK's own error leaves the status out.
+            print(f"HTTP {response.status_code} {response.reason_phrase}", file=stderr, flush=True)
+
     on_loopback = urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
     http = httpx2.AsyncClient(
         headers=server.headers,
+        event_hooks={"response": [note_refusal]},
         timeout=httpx2.Timeout(30, read=seconds),
         trust_env=not on_loopback,  # A proxy can't reach our loopback.
     )

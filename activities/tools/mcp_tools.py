@@ -23,6 +23,8 @@ def translate(server: str, tool: Fields, taken: Collection[str]) -> ToolSpec:
     remote_name, schema = tool.text("name"), tool.raw.get("inputSchema") or {}
     if not remote_name or not isinstance(schema, dict):
         raise ValueError("it needs a name, and an object as its inputSchema")
+    if tool["execution"].text("taskSupport") == "required":
+        raise ValueError("it runs only as an MCP task, which Sklo doesn't start")
     name = re.sub(r"[^\w-]", "_", f"{server}__{remote_name}", flags=re.ASCII)
     if len(name) > _LONGEST_NAME or name in taken:
         name = f"{name[: _LONGEST_NAME - 9]}_{digest(f'{server}/{remote_name}'.encode())[:8]}"

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import psutil
 
 from sklo.services.service import answers
-from sklo.testing import call, pass_verdict, turn, write
+from sklo.testing import Raw, ScriptedModel, call, pass_verdict, turn, write
 from tests.activities.tools.servers import LAB, UNRULY, servers
 from tests.harness import DONE, free_port, outcome, until
 
@@ -100,12 +100,14 @@ async def test_streamable_http_sends_its_headers_and_outlasts_a_server_restart(s
     assert results(sklo) == ["it is [redacted]", "added"]
 
 
-async def test_an_unruly_server_loses_only_its_unusable_tools(sklo):
+async def test_an_unruly_server_loses_only_its_unusable_tools(sklo, stack):
     script = [call("odd__either", a="x"), call("odd__either"), write("out.md", "text"), DONE]
-    report = await sklo.run(script, mcp_config=servers(sklo, odd=UNRULY), tools="only-mcp", approval="none")
+    config = servers(sklo, odd=UNRULY | {"env": {"LAB_TOKEN": TOKEN}})
+    report = await sklo.run(script, mcp_config=config, tools="only-mcp", approval="none")
 
     assert sklo.asked()[0].tools == ["odd__either", "odd__bare"]
-    assert [warning.split("'")[1] for warning in report.warnings] == ["dangling", "scalar"]
+    assert [warning.split("'")[1] for warning in report.warnings] == ["dangling", "scalar", "task"]
+    assert "Server is listening, with the token [redacted]" in stack.log("worker") and TOKEN not in stack.log("worker")
     structured, invalid, local = results(sklo)
     assert structured == '{"got":{"a":"x"}}' and "'a' is a required property" in invalid
     assert "no tool of that name" in local and not (sklo.work / "out.md").exists()
@@ -122,6 +124,13 @@ async def test_a_server_that_wont_start_fails_the_run_with_its_stderr(sklo):
 async def test_a_server_that_is_not_there_fails_the_run(sklo):
     report = await sklo.run([DONE], mcp_config=servers(sklo, lab={"url": f"http://127.0.0.1:{free_port()}/mcp"}))
     assert outcome(report) == "tools_unavailable" and "--no-mcp" in report.error.message
+
+
+async def test_an_http_refusal_is_reported_with_its_status(sklo):
+    with ScriptedModel() as other:
+        other.pages["/mcp"] = Raw(b"Who are you?", 401)
+        report = await sklo.run([DONE], mcp_config=servers(sklo, lab={"url": f"{other.url}/mcp"}))
+    assert outcome(report) == "tools_unavailable" and "HTTP 401 Unauthorized" in report.error.message
 
 
 async def test_no_server_starts_from_a_file_in_work_dir(sklo):

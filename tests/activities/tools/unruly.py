@@ -1,6 +1,7 @@
 """An MCP server that does what the SDK's own would not: noise, a looping cursor and malformed tools."""
 
 import json
+import os
 import sys
 
 PAGES = {
@@ -8,7 +9,11 @@ PAGES = {
         {"name": "either", "inputSchema": {"anyOf": [{"properties": {"a": {"type": "string"}}, "required": ["a"]}]}},
         {"name": "dangling", "inputSchema": {"type": "object", "properties": {"a": {"$ref": "#/nowhere"}}}},
     ],
-    "again": [{"name": "scalar", "inputSchema": {"type": "string"}}, {"name": "bare"}],
+    "again": [
+        {"name": "scalar", "inputSchema": {"type": "string"}},
+        {"name": "bare"},
+        {"name": "task", "execution": {"taskSupport": "required"}},
+    ],
 }
 
 for line in sys.stdin:
@@ -25,5 +30,5 @@ for line in sys.stdin:
     }.get(request["method"])
     answer = {"result": result} if result else {"error": {"code": -32601, "message": "no such method"}}
     if "id" in request:
-        print("Server is listening, and chatty", flush=True)
+        print("Server is listening, with the token", os.environ.get("LAB_TOKEN"), flush=True)
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
