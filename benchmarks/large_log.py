@@ -51,7 +51,7 @@ def cases(folder: str):
         yield f"read the end of {name}", {"path": name, **end}
         yield f"search {name}", {"path": name, "pattern": r"Failed \w+"}
         if line != LINE:
-            yield f"search {name}, pathologically", {"path": name, "pattern": r"^(\w+|\w+\W|\W)*!"}
+            yield f"search {name}, pathologically", {"path": name, "pattern": r"((\w|\W))*\d{9}"}
         path.unlink()
 
 

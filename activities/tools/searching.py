@@ -16,6 +16,7 @@ _SECONDS_A_BLOCK = 4
 _SHOWN_AROUND = 200
 _OVERLAP = 4096
 _MOST_REPEATS = 100_000
+_RECURSION = regex.compile(r"(?<!\\)\(\?(?:R\)|[+-]?\d+\)|&|P[>&])")
 
 
 def search_files(scope: Scope, pattern: str, path: str = ".") -> Output:
@@ -50,8 +51,8 @@ def _output(rows: list[str], notes: list[str], shown: dict[str, None]) -> Output
 
 def _compile(pattern: str) -> tuple["regex.Pattern[str]", list[str]]:
     repeats = math.prod(int(n) or 1 for n in regex.findall(r"\{(\d{1,12})[,}]", pattern))
-    if not pattern or len(pattern) > 2000 or repeats > _MOST_REPEATS:
-        raise ToolError("The pattern is empty, too long or repeats too much. Use a simpler one.")
+    if not pattern or len(pattern) > 2000 or repeats > _MOST_REPEATS or _RECURSION.search(pattern):
+        raise ToolError("The pattern is empty, too long, recursive or repeats too much. Use a simpler one.")
     flags = regex.MULTILINE | (regex.IGNORECASE if pattern == pattern.lower() else 0)
     try:
         return regex.compile(pattern, flags), []

@@ -13,7 +13,8 @@ from typing import BinaryIO, cast
 from activities.tools.workspace import ToolError
 from sklo.text import BOM, beyond_ascii, encoding_of
 
-_BLOCK_CHARS = 1 << 20
+_BLOCK_CHARS = 1 << 17
+"""A pattern that backtracks can take hundreds of bytes for each character of a block."""
 
 
 class BinaryFile(ToolError):

@@ -108,6 +108,12 @@ def test_a_pathological_pattern_times_out(work, scope):
         search_files(scope(seconds=0.3), "^(a|aa)+$")
 
 
+@pytest.mark.parametrize("pattern", ["(?R)", "(a{1000}){1000}", ""])
+def test_a_pattern_that_would_exhaust_memory_or_match_all_is_refused(scope, pattern):
+    with pytest.raises(ToolError, match="simpler"):
+        search_files(scope(), pattern)
+
+
 def test_a_search_is_forgiving_of_case_and_of_a_broken_pattern(work, scope):
     (work / "a.py").write_text("Error here\nmain(argv\n")
     assert search_files(scope(), "error").text == "a.py:1: Error here"
