@@ -5,12 +5,14 @@ import asyncio
 import gc
 import signal
 import sys
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from datetime import timedelta
 from pathlib import Path
 
 import structlog
+from google.protobuf.json_format import ParseError
 from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer, Worker
 
@@ -68,11 +70,20 @@ async def serve(task_queue: str, grace_seconds: float) -> None:
 
 async def replay(paths: list[Path]) -> None:
     """Raises unless this version's workflow code makes the decisions that each history records."""
-    replayer = Replayer(workflows=WORKFLOWS, data_converter=CONVERTER)
-    for path in paths:
-        history = WorkflowHistory.from_json("replay", path.read_text(encoding="utf-8"))
-        if failure := (await replayer.replay_workflow(history, raise_on_replay_failure=False)).replay_failure:
-            raise SkloError(f"The execution {history.run_id} does not replay: {failure}")
+
+    async def histories() -> AsyncIterator[WorkflowHistory]:
+        for path in paths:
+            try:
+                yield WorkflowHistory.from_json("replay", path.read_text(encoding="utf-8-sig"))
+            except (ValueError, ParseError) as error:
+                raise SkloError(
+                    f"{path} is not a history as `temporal workflow show -o json` prints it: {error}"
+                ) from None
+
+    replayer = Replayer(workflows=WORKFLOWS, data_converter=CONVERTER, build_id=__version__)
+    results = await replayer.replay_workflows(histories(), raise_on_replay_failure=False)
+    for execution, failure in results.replay_failures.items():
+        raise SkloError(f"The execution {execution} does not replay: {failure}")
 
 
 def main() -> None:

@@ -20,6 +20,7 @@ from sklo import temporal
 from sklo.config import RESERVED_SIGNALS, RunConfig
 from sklo.errors import SkloError
 from sklo.events import ApprovalRequested, Headline, SignalAwaited
+from sklo.retrying import retry_state
 from sklo.signals import MAX_MESSAGE_CHARS
 from sklo.store import Store
 from sklo.text import printable, suggestion, well_formed
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 _POLL_SECONDS = 75
 """A live worker renews its poll every minute."""
-_STATUSES: dict[int, Status] = {
+STATUSES: dict[int, Status] = {
     Execution.WORKFLOW_EXECUTION_STATUS_COMPLETED: "completed",
     Execution.WORKFLOW_EXECUTION_STATUS_FAILED: "failed",
     Execution.WORKFLOW_EXECUTION_STATUS_TIMED_OUT: "failed",
@@ -77,7 +78,7 @@ class Runs:
             stands = "has completed; fork it to try something else" if end else "is still open; cancel it first"
             raise SkloError(f"Only a failed or cancelled run can be retried, and {trace.id} {stands}.")
         inherit = trace.origin.inherit if trace.origin else None
-        state, earlier = trace.last_state(), tuple(trace.executions)
+        state, earlier = retry_state(trace, terminated=reader.terminated), tuple(trace.executions)
         resume = Resume(reason="retry", state=state, prepared=trace.prepared, earlier=earlier, inherit=inherit)
         await self._launch(trace.id, trace.input, resume, reader.task_queue)
 
@@ -232,7 +233,7 @@ def _listing(info: WorkflowExecutionInfo) -> Listing:
     headline = Headline.model_validate_json(memo["headline"].data) if "headline" in memo else Headline.of(None)
     started = datetime.fromisoformat(headline.started) if headline.started else info.start_time.ToDatetime(UTC)
     end = info.close_time.ToDatetime(UTC) if info.HasField("close_time") else datetime.now(UTC)
-    status = _STATUSES.get(info.status) or ("waiting" if headline.waiting_for else "running")
+    status = STATUSES.get(info.status) or ("waiting" if headline.waiting_for else "running")
     return Listing(
         **dict(headline)
         | {"started": started.isoformat(), "waiting_for": headline.waiting_for if status == "waiting" else None},

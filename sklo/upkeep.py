@@ -23,7 +23,7 @@ from sklo.trace.references import References
 from sklo.trace.report import ending
 
 _IN_FLIGHT_SECONDS = 6 * 3600
-_GONE_SECONDS = 30
+_GONE_SECONDS = 90
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ async def verify(runs: Runs, trace: Trace) -> Verification:
         )
         _, printed = await replay.communicate()
     if replay.returncode:
-        problems.append(printed.decode(errors="replace").rpartition("error: The ")[2].strip())
+        problems.append(("\n" + printed.decode(errors="replace")).rpartition("\nerror: ")[2].strip())
     return Verification(len(trace.executions), objects, problems)
 
 
@@ -72,16 +72,17 @@ async def delete(runs: Runs, trace: Trace) -> tuple[int, int]:
     listings = [listing for listing in await runs.list() if listing.id != trace.id]
     for listing in listings:
         try:
-            others.add((await runs.open(listing.id)).trace)
+            reader = await runs.open(listing.id)
         except NoSuchRun:
             continue
+        others.add(reader.trace, reader.live.progress)
     await _delete_history(runs, trace)
     Receipts(runs.store, trace.id).clear()
     # A call in flight may have stored an object that its run's history doesn't name yet.
     busy = any(listing.status == "running" for listing in listings)
     spared_from = max(datetime.fromisoformat(end.time or "").timestamp(), time.time() - _IN_FLIGHT_SECONDS)
     sizes = []
-    for path in map(runs.store.path, own.found.keys() - others.found.keys()):
+    for path in map(runs.store.path, own.found - others.found):
         if path.exists() and not (busy and path.stat().st_mtime > spared_from):
             sizes.append(path.stat().st_size)
             path.unlink()

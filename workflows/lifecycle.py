@@ -54,7 +54,6 @@ def _refresh(state: RunState) -> None:
 
 
 async def end(run: Runtime, ending: RunFinished) -> None:
-    run.state.signals = {name: decision for name, decision in run.state.signals.items() if decision.granted}
     with suppress(RunError, asyncio.CancelledError):
         request = FinishRequest(state=run.state, completed=ending.status == "completed")
         await perform(FINISH, request, f"the run is {ending.status}")

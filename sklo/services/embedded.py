@@ -27,8 +27,9 @@ SERVER_FLAGS = (
     *("--sqlite-pragma", "journal_mode=WAL"),
     *("--dynamic-config-value", "history.transferProcessorMaxPollRPS=1000"),
     *("--dynamic-config-value", "system.enableActivityEagerExecution=true"),
+    *("--dynamic-config-value", "history.transferProcessorEnsureCloseBeforeDelete=false"),
 )
-"""These make an activity four times as quick."""
+"""The first three make an activity four times as quick. Without the last, deleting a run takes up to a minute."""
 RETENTION = timedelta(days=3650)
 NAMES = ("worker", "board", "ollama", "temporal")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from temporalio.api.common.v1 import WorkflowExecution
-from temporalio.api.enums.v1 import PendingActivityState, PendingWorkflowTaskState
+from temporalio.api.enums.v1 import PendingActivityState, PendingWorkflowTaskState, WorkflowExecutionStatus
 from temporalio.api.history.v1 import HistoryEvent
 from temporalio.api.workflowservice.v1 import (
     DescribeWorkflowExecutionRequest,
@@ -21,6 +21,10 @@ from sklo.trace.projection import Trace, start_input
 from sklo.work import ModelRequest, Progress
 
 _UNCLAIMED = timedelta(seconds=5)
+_BY_FORCE = (
+    WorkflowExecutionStatus.WORKFLOW_EXECUTION_STATUS_TERMINATED,
+    WorkflowExecutionStatus.WORKFLOW_EXECUTION_STATUS_TIMED_OUT,
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,8 @@ class RunReader:
     def __init__(self, client: Namespace, run_id: str) -> None:
         self.client, self.trace, self.live = client, Trace(run_id), Live()
         self.task_queue = self.workflow_type = ""
+        self.terminated = False
+        """Whether Temporal ended the run, which then had no chance to record its state."""
         self._cursors: dict[str, _Cursor] = {}
         self._lock = asyncio.Lock()
 
@@ -56,6 +62,7 @@ class RunReader:
             )
             info = described.workflow_execution_info
             self.task_queue, self.workflow_type = described.execution_config.task_queue.name, info.type.name
+            self.terminated = info.status in _BY_FORCE
             if self.workflow_type != RUN_WORKFLOW:
                 return self.trace
             if info.execution.run_id in self._cursors:

@@ -23,18 +23,18 @@ class References:
     """Gathers references, following them through the store. What can't be read there is listed in `problems`."""
 
     def __init__(self, store: Store, *, read_all: bool = False) -> None:
-        self.found: dict[Ref, Kind] = {}
+        self.found: set[Ref] = set()
         self.problems: list[str] = []
+        self._seen: set[_Reference] = set()
         self._store, self._read_all = store, read_all
 
-    def add(self, trace: Trace) -> None:
-        pending = [reference for record in trace.records for reference in _within(record)]
-        seen: set[_Reference] = {(kind, ref) for ref, kind in self.found.items()}
+    def add(self, trace: Trace, in_flight: work.Progress | None = None) -> None:
+        pending = list(_within([*trace.records, in_flight]))
         while pending:
             kind, ref = reference = pending.pop()
-            if ref and reference not in seen:
-                seen.add(reference)
-                self.found[ref] = kind
+            if ref and reference not in self._seen:
+                self._seen.add(reference)
+                self.found.add(ref)
                 try:
                     pending += self._behind(kind, ref)
                 except RunError as error:

@@ -1,0 +1,28 @@
+"""The state that a retry starts from."""
+
+from sklo.events import RunRetried, SignalReceived
+from sklo.state import Decision, RunState
+from sklo.text import clip
+from sklo.trace.projection import Trace
+
+_MOST_SIGNALS = 200
+CUT_SHORT = (
+    "This run was stopped by force, and goes on from an earlier point. Calls that you made after that point are not "
+    "shown here, and their outcome is unknown. Check what has been done before you change anything."
+)
+
+
+def retry_state(trace: Trace, *, terminated: bool) -> RunState:
+    """The last state on record, with every signal that was granted, even after it, and none that was rejected."""
+    state = trace.last_state().model_copy(deep=True)
+    answers: dict[str, Decision] = {}
+    for event in trace.events:
+        if isinstance(event, RunRetried):
+            answers = {name: answer for name, answer in answers.items() if answer.granted}
+        elif isinstance(event, SignalReceived) and event.kind == "signal" and len(answers) < _MOST_SIGNALS:
+            message = event.message and clip(event.message, 1000)
+            answers.setdefault(event.name, Decision(granted=bool(event.granted), sender=event.sender, message=message))
+    state.signals = {name: answer for name, answer in (answers | state.signals).items() if answer.granted}
+    if terminated:
+        state.inbox.append(CUT_SHORT)
+    return state
