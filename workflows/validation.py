@@ -9,7 +9,7 @@ from sklo.operations import LAY_OUT
 from sklo.protocol import Issue, Verdict, read_reply
 from sklo.text import clip
 from sklo.work import ArtifactReport, ExhibitRequest
-from workflows import endings, prompts, schemas
+from workflows import endings, guidance, prompts, schemas
 from workflows.dialogue import converse, text_of
 from workflows.rounds import conversation, usable_tokens
 from workflows.runtime import Runtime, perform
@@ -42,6 +42,10 @@ class _Hearing:
 
     async def hold(self) -> VerdictGiven:
         """If the server finds a part too large after all, the parts are cut smaller."""
+        talk = conversation(self.run, "validator")
+        if verdict := await guidance.narrow_verdict(self.run, talk, self.artifacts):
+            return verdict
+        self.round = talk.round
         room = self._room()
         while True:
             try:
