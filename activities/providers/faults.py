@@ -31,7 +31,8 @@ _OVERFLOW = _any_of(
     "n_keep",
     "request_too_large",
 )
-_SHARED_CACHE_FULL = _any_of("context size has been exceeded")
+SHARED_CACHE_FULL = _any_of("context size has been exceeded")
+"""llama.cpp says this of a prompt that is too long, but also when parallel requests fill its cache together."""
 _MODEL = _any_of(
     "error parsing tool call",
     "XML syntax error",
@@ -85,7 +86,7 @@ def classify(status: int, error: JsonValue, headers: Mapping[str, str], attempt:
 
     if _MODEL.search(whole):  # First, since it quotes the model, which may have written anything.
         return Fault(kind="model", message=f"the server could not use what the model wrote ({said})")
-    if _OVERFLOW.search(whole) or status == 413 or (attempt > 1 and _SHARED_CACHE_FULL.search(whole)):
+    if _OVERFLOW.search(whole) or status == 413 or (attempt > 1 and SHARED_CACHE_FULL.search(whole)):
         size = _CONTEXT_SIZE.search(whole)
         return Fault(kind="overflow", message=said, context_size=int(size[1]) if size else None)
     if _NO_TOOLS.search(whole):

@@ -7,12 +7,13 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import ClassVar
 
 import httpx
 
 from activities.providers import PROVIDERS
 from activities.providers.dialect import Dialect, ModelFacts
-from activities.providers.faults import classify
+from activities.providers.faults import SHARED_CACHE_FULL, classify
 from activities.providers.fields import Fields
 from activities.providers.stream import StreamReader
 from sklo.config import Limits, Role
@@ -42,6 +43,8 @@ def headers_for(role: Role) -> dict[str, str]:
 class Exchange:
     """Whatever happens, what was received so far stays readable here."""
 
+    _in_flight: ClassVar[set["Exchange"]] = set()
+
     def __init__(self, role: Role, limits: Limits, stream: StreamReader) -> None:
         self.url = dialect_of(role).url(role.endpoint or "")
         self.stream = stream
@@ -51,12 +54,15 @@ class Exchange:
         self.seconds = 0.0
         self.first_token_seconds: float | None = None
         self.last_token_seconds = 0.0
-        self._role, self._limits = role, limits
+        self._role, self._limits, self._alone = role, limits, True
         tokens = role.prediction_limit or role.context_size
         self._most_chars = max(tokens * _LONGEST_TOKEN, _ALWAYS_ALLOWED_CHARS) if tokens else limits.reply_bytes
 
     async def send(self, http: httpx.AsyncClient, body: bytes) -> None:
         headers, began = headers_for(self._role), time.perf_counter()
+        for other in (other for other in self._in_flight if other.url == self.url):
+            self._alone = other._alone = False
+        self._in_flight.add(self)
         try:
             async with (
                 asyncio.timeout(self._limits.first_token_seconds) as deadline,
@@ -73,8 +79,11 @@ class Exchange:
             else:
                 self._broke(f"the connection failed ({str(error) or type(error).__name__})")
         finally:
+            self._in_flight.remove(self)
             self.stream.close()
             self.seconds = time.perf_counter() - began
+        if not self._alone and SHARED_CACHE_FULL.search(str(self.stream.draft.error)):
+            self.fault = Fault(kind="transient", message="parallel requests filled the server's context")
 
     async def _receive(self, response: httpx.Response, deadline: asyncio.Timeout, began: float) -> None:
         stream, draft = self.stream, self.stream.draft

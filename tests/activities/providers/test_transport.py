@@ -1,3 +1,4 @@
+import asyncio
 import itertools
 import json
 import threading
@@ -82,6 +83,13 @@ async def test_a_finished_reply_counts_though_its_connection_stays_open(http, mo
 async def test_a_runaway_stream_is_stopped_as_the_models_fault(http, model, chunk):
     made = await exchange(http, model, itertools.repeat(chunk), reply_bytes=1_000_000)
     assert made.fault.kind == "model" and len(made.stream.received) < 2_000_000
+
+
+async def test_a_full_cache_is_no_overflow_while_other_requests_share_it(http, model):
+    full = b'{"error": {"code": 500, "message": "Context size has been exceeded."}}'
+    together = await asyncio.gather(exchange(http, model, full), exchange(http, model, full))
+    assert [made.fault.kind for made in together] == ["transient"] * 2
+    assert (await exchange(http, model, full)).fault is None
 
 
 SHOWN = {"model_info": {"llama.context_length": 40960}, "capabilities": ["completion"]}
