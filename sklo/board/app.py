@@ -3,12 +3,12 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Collection
+from pathlib import Path
 
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import ASGIApp
 from temporalio.service import RPCError
 
@@ -28,6 +28,7 @@ from sklo.runs import NoSuchRun
 from sklo.trace.report import Status
 
 Handler = Callable[[Request], Awaitable[Json]]
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _MISSING = (NoSuchRun, NoSuchEval, NotFound)
 _ORDER: dict[Status, int] = {"waiting": 0, "running": 1}
 
@@ -49,13 +50,23 @@ def board(token: str, hosts: Collection[str] = ()) -> ASGIApp:
         **{f"run/{name}": api.reading(tab) for name, tab in TABS.items()},
     }
     routes = [
-        Route("/", lambda _: FileResponse(STATIC / "index.html")),
-        Mount("/static", StaticFiles(directory=STATIC)),
+        Route("/", _serving(STATIC / "index.html")),
+        *(Route(f"/static/{path.name}", _serving(path)) for path in STATIC.iterdir() if path.suffix in _TYPES),
         *(Route(f"/api/{path}", _answering(handler)) for path, handler in reads.items()),
         Route("/api/run/template", _answering(api.template), methods=["POST"]),
         Route("/api/actions/{action}", _answering(api.act), methods=["POST"]),
     ]
     return Guard(Starlette(routes=routes), token, hosts)
+
+
+def _serving(path: Path) -> Callable[[Request], Awaitable[Response]]:
+    """A file as it was when the Board started, so that an upgrade never pairs a new page with an old server."""
+    content = path.read_bytes()
+
+    async def endpoint(_: Request) -> Response:
+        return Response(content, media_type=_TYPES[path.suffix])
+
+    return endpoint
 
 
 def _answering(handler: Handler) -> Callable[[Request], Awaitable[Response]]:

@@ -112,7 +112,9 @@ def _of_the_run(event: ev.Event) -> Line:
         case ev.RunRetried():
             return "Retried, with a fresh budget", "bold"
         case ev.RunFinished():
-            return f"Run {event.status}" + (f": {event.error.code}" if event.error else ""), "bold"
+            return f"Run {event.status}" + (
+                f": {event.error.code}: {event.error.message}" if event.error else ""
+            ), "bold"
     return event.type, "dim"
 
 

@@ -19,8 +19,7 @@ from sklo.trace.bodies import Bodies
 from sklo.trace.report import Status, awaited
 
 _SHOWN_BY_DEFAULT = 50
-_WHOLE = ("url", "body", "raw_arguments", "arguments", "normalised", "problem", "output", "message", "diff", "memory")
-_WHOLE_AT_START = ("config", "contracts", "tools")
+_IN_THE_LINE = ("seq", "time", "type", "role", "turn", "round")
 
 
 async def list_runs(*, status: Status | None = None, limit: int | None = None, as_json: Json = False) -> None:
@@ -109,7 +108,7 @@ async def trace(
     types
         Only this type, such as tool.result, or this family, such as provider.
     raw
-        Add every body whole: the exact requests, responses, arguments and results.
+        Add every field whole: the exact requests, responses, arguments and results.
     """
     for wanted in types or ():
         if not any(_is_of(known, wanted) for known in _event_types()):
@@ -117,14 +116,18 @@ async def trace(
             raise SkloError(f"There is no event type {wanted!r}.{hint}")
     runs = await Runs.connect()
     reader, bodies = await runs.open(run), Bodies(runs.store)
+    shown = 0
     for event in [*reader.trace.events, *filter(None, [reader.live.request])]:
         in_place = turn in (None, event.turn) and round_number in (None, event.round) and role in (None, event.role)
         if not in_place or (types and not any(_is_of(event.type, wanted) for wanted in types)):
             continue
+        shown += 1
         if as_json:
             print_json(bodies.expand(event), indent=None)
         else:
             _print_event(event, bodies.expand(event) if raw else None)
+    if not shown:
+        warn(f"No event of {reader.trace.id} passes these filters. Leave one out.")
 
 
 def _event_types() -> list[str]:
@@ -141,11 +144,20 @@ def _print_event(event: ev.Event, whole: JsonObject | None) -> None:
     place = ".".join(str(number) for number in (event.turn, event.round) if number is not None)
     first, _, rest = text.strip().partition("\n")
     say(f"{event.seq:>4} {clock} {place:<6} {event.type:<19} {first}" + f"\n{indented(rest, 38)}" * bool(rest), tone)
-    if isinstance(event, ev.ProviderResponse):
+    if whole:
+        _print_whole({name: value for name, value in whole.items() if name not in _IN_THE_LINE})
+    elif isinstance(event, ev.ProviderResponse):
         for name, body in (("reasoning", event.reasoning), ("text", event.text)):
             if body:
-                say(indented(f"{name}: {whole[name] if whole else one_line(body.text, 200)}", 42))
-    for name in (*_WHOLE, *(_WHOLE_AT_START if isinstance(event, ev.RunCreated) else ()), "unavailable"):
-        if whole and (value := whole.get(name)):
-            say(f"     {name}:", "dim")
-            say(value if isinstance(value, str) else jsontext.pretty(value))
+                say(indented(f"{name}: {one_line(body.text, 200)}", 38))
+
+
+def _print_whole(fields: JsonObject) -> None:
+    """A short value stands beside its name. A long one has lines of its own, as it is, so that it can be copied."""
+    for name, value in fields.items():
+        if value not in (None, "", [], {}):
+            text = value if isinstance(value, str) else jsontext.pretty(value)
+            is_short = len(text) <= 80 and "\n" not in text
+            say(f"     {name}: {text}" if is_short else f"     {name}:", "dim")
+            if not is_short:
+                say(text)

@@ -5,6 +5,8 @@ import { duration } from "./format.js";
 import { icon } from "./icons.js";
 import { nodeIcon, nodeTags } from "./nodes.js";
 
+/** Rows past these stay empty until they come near the view, which keeps a long run quick to open. */
+const EAGER_ROWS = 300;
 const OVERVIEW = { key: "overview", kind: "overview", label: "Overview", parent: null, seconds: 0 };
 /** Bars are compared within a scale: rounds with calls, turns with turns, steps with steps. */
 const SCALES = { round: "work", call: "work", completion: "work", turn: "turn", plan: "turn", step: "step" };
@@ -17,6 +19,11 @@ export class Tree {
   #folded = new Set();
   #matches = null;
   #selected = null;
+  #unseen = new WeakMap();
+  #nearing = new IntersectionObserver((entries) => entries.forEach((entry) => this.#onNear(entry)), {
+    root: this.element,
+    rootMargin: "800px",
+  });
 
   constructor(run, onSelect) {
     this.run = run;
@@ -49,14 +56,29 @@ export class Tree {
   #drawRow(node, depth, hasChildren) {
     if (!this.#rows.has(node.key)) {
       const properties = { role: "treeitem", "data-key": node.key, "aria-level": depth + 1, "--depth": depth };
-      this.#rows.set(node.key, h(`.row.${node.kind}`, { ...properties, id: `row-${node.key}` }));
+      const row = h(`.row.${node.kind}`, { ...properties, id: `row-${node.key}` });
+      this.#rows.set(node.key, row);
+      if (this.order.length > EAGER_ROWS) {
+        this.#unseen.set(row, null);
+        this.#nearing.observe(row);
+      }
     }
     const row = this.#rows.get(node.key);
     const isLive = node.key === this.run.liveKey;
     const state = [node.revision, node.pending, hasChildren, isLive];
-    paint(row, state, () => cells(node, hasChildren, isLive));
+    const draw = () => paint(row, state, () => cells(node, hasChildren, isLive));
+    if (this.#unseen.has(row)) this.#unseen.set(row, draw);
+    else draw();
+    if (hasChildren) row.ariaExpanded ??= true;
     row.classList.toggle("has-fault", Boolean(node.fault));
     if (node.key === this.#selected) row.ariaSelected = true;
+  }
+
+  #onNear({ target: row, isIntersecting }) {
+    if (!isIntersecting) return;
+    this.#unseen.get(row)?.();
+    this.#unseen.delete(row);
+    this.#nearing.unobserve(row);
   }
 
   #arrange() {
@@ -83,7 +105,7 @@ export class Tree {
       if (closed.has(parent) || this.#folded.has(key)) closed.add(key);
       row.hidden = kept ? !kept.has(key) : closed.has(parent);
       row.classList.toggle("context", Boolean(kept) && !this.#matches.has(key));
-      if (row.querySelector(".has-children")) row.ariaExpanded = Boolean(kept) || !this.#folded.has(key);
+      if (row.ariaExpanded) row.ariaExpanded = Boolean(kept) || !this.#folded.has(key);
     }
   }
 

@@ -42,7 +42,7 @@ async def test_tokens_and_events_arrive_without_moving_the_selection_or_the_scro
     await board.open(f"runs/{sklo.id}")
     await expect(board.detail.locator(".live")).to_contain_text("Let me see where")
     await board.row("Round 1").click()
-    await expect(board.section("Sent")).to_contain_text("line 39")
+    await expect(board.section("Sent")).to_contain_text("line 20")
     await expect(board.section("Reply")).to_contain_text("Let me see where")
     go_on.set()
     await expect(board.section("Reply")).to_contain_text("pwd")
