@@ -130,8 +130,8 @@ class _Call:
             # Before the receipt, since a server that won't start has not been asked to do anything.
             run = tool.run if isinstance(tool, Runner) else partial(self._call_server, await self._connect(tool), tool)
             receipt = Receipt(began_ns=time.time_ns())
-            if changes:
-                await asyncio.to_thread(self.receipts.write, self.call.id, receipt)
+            if changes and not await asyncio.to_thread(self.receipts.begin, self.call.id, receipt):
+                return await self._run_once(tool)  # Another attempt has begun it meanwhile.
             try:
                 output = await run(self.scope, **self._arguments())
             except (ToolError, OSError, ValueError) as error:

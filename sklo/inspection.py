@@ -3,15 +3,17 @@
 import asyncio
 import secrets
 from datetime import timedelta
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import JsonValue
-from temporalio.client import Client, WorkflowFailureError
 
 from sklo import temporal
 from sklo.config import RunConfig
 from sklo.errors import SkloError
 from sklo.record import Record, Ref, RoleName
+
+if TYPE_CHECKING:
+    from temporalio.client import Client
 
 _PATIENCE = timedelta(minutes=20)
 
@@ -37,7 +39,9 @@ class Inspection(Record):
     diagnoses: tuple[Diagnosis, ...] = ()
 
 
-async def inspect(client: Client, request: InspectRequest) -> Inspection:
+async def inspect(client: "Client", request: InspectRequest) -> Inspection:
+    from temporalio.client import WorkflowFailureError  # Slow to import, and most commands need only the records.
+
     handle = await client.start_workflow(
         temporal.INSPECT_WORKFLOW,
         request,

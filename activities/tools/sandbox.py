@@ -14,6 +14,7 @@ from sklo.home import home
 
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store")
+_MOST_MOUNTS = 200
 _BESIDE_PROGRAMS = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
 
 
@@ -48,13 +49,21 @@ def wrap(workspace: Workspace, *, read_only: bool) -> list[str]:
         words += ["--tmpfs", str(hidden)]
     words += ["--ro-bind" if read_only else "--bind", str(root), str(root)]
     if not read_only:
-        protected = sorted(path for path in workspace.protected if path.exists())
+        protected = _few(root, {path for path in workspace.protected if path.exists()})
         # A mount point can't be renamed, which keeps a command from swapping the folder around a protected file.
         for folder in sorted({parent for path in protected for parent in path.parents if root in parent.parents}):
             words += ["--bind", str(folder), str(folder)]
         for path in protected:
             words += ["--ro-bind", str(path), str(path)]
     return [*words, "--remount-ro", "/", "--chdir", str(root)]
+
+
+def _few(root: Path, paths: set[Path]) -> list[Path]:
+    """`paths`, or if they are many the folders that hold them: bubblewrap slows with the square of its mounts."""
+    for depth in range(max((len(path.parts) for path in paths), default=0), len(root.parts), -1):
+        if len(paths) > _MOST_MOUNTS:
+            paths = {Path(*path.parts[:depth]) for path in paths}
+    return sorted(paths)
 
 
 def _base() -> list[str]:

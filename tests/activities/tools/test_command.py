@@ -84,6 +84,16 @@ async def test_the_sandbox_keeps_a_command_to_its_own_files(work, scope, monkeyp
 
 
 @needs_sandbox
+async def test_thousands_of_inputs_are_protected_by_their_folder(work, scope):
+    inputs = [f"logs/{n}/a.log" for n in range(2000)]
+    for name in inputs:
+        (work / name).parent.mkdir(parents=True)
+        (work / name).touch()
+    output = await run_command(scope(inputs=inputs, sandboxed=True), "touch made; rm logs/7/a.log")
+    assert "Read-only file system" in output.text and (work / "made").exists()
+
+
+@needs_sandbox
 async def test_the_sandbox_has_python_but_no_network(scope):
     with socket.create_server(("127.0.0.1", 0)) as server:
         connect = f"""'{sys.executable}' -c "import socket; socket.create_connection({server.getsockname()})" """
