@@ -60,7 +60,7 @@ async def guided_turn(run: Runtime) -> Claim:
 
 
 async def narrow_verdict(run: Runtime, talk: Conversation, artifacts: Sequence[ArtifactReport]) -> VerdictGiven | None:
-    """A verdict by narrow questions, if the validator is the very model that is being guided and they cover the work."""
+    """A verdict by narrow questions, if the validator is the model that is being guided and they cover the work."""
     worker, validator = run.config.roles.worker, run.config.roles.validator
     is_guided_model = run.state.guided and (validator.endpoint, validator.model) == (worker.endpoint, worker.model)
     if not is_guided_model or not artifacts or any((report.size or 0) > judging.LARGEST_FILE for report in artifacts):

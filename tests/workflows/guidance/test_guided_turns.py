@@ -127,3 +127,36 @@ async def test_later_steps_see_the_notes_and_files_of_earlier_ones(sklo):
 
     assert outcome(report) == "completed"
     assert "the butler" in sklo.asked()[-1].prompt and "used at night" in sklo.asked()[-1].prompt
+
+
+def judged_by_itself(sklo, objection):
+    """The worker's model as the validator. It says no to the quantity, and then objects in this way."""
+
+    def script(request):
+        if "someone answered" in request.prompt:
+            return objection
+        if "Reply yes or no" in request.prompt:
+            return say(answer="no" if "is 12 the right" in request.prompt else "yes")
+        return RIGHT if "refused" in request.prompt else say(sku="GL-7", quantity=12)
+
+    return sklo.run(script, **order(sklo, validation="required"))
+
+
+async def test_a_guided_models_objection_counts_if_it_quotes_a_real_line(sklo):
+    report = await judged_by_itself(sklo, say(right=24, line="Please send 24 glasses"))
+
+    assert (outcome(report), written(sklo)["quantity"]) == ("completed", 24)
+    assert [event["verdict"] for event in await sklo.events("validator.verdict")] == ["fail", "pass"]
+    assert "narrow questions" in report.assurance
+
+
+async def test_an_objection_with_an_invented_quote_is_recorded_and_overruled(sklo):
+    report = await judged_by_itself(sklo, say(right=99, line="Please send 99 glasses"))
+
+    assert (outcome(report), report.metrics.repairs) == ("completed", 0)
+    assert "quotes nothing" in (await sklo.events("guidance.decided"))[-1]["how"]
+
+
+async def test_a_validator_that_answers_neither_way_passes_nothing(sklo):
+    report = await sklo.run([RIGHT], **order(sklo, validation="required"))
+    assert outcome(report) == "validator_unavailable"
