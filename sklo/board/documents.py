@@ -1,8 +1,8 @@
 """A file's text, made ready to show. Markdown becomes a tree of plain data, so no markup ever reaches the page."""
 
 import csv
-import difflib
 import io
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -10,7 +10,6 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 MAX_RENDERED_CHARS = 300_000
-MAX_DIFFED_LINES = 20_000
 Element = str | list[Any]
 """A text, or a tag followed by its children."""
 
@@ -18,7 +17,8 @@ Element = str | list[Any]
 def document(path: str, text: str) -> dict[str, object]:
     suffix = path.rpartition(".")[2].lower() if len(text) <= MAX_RENDERED_CHARS else ""
     if suffix in ("md", "markdown"):
-        return {"text": text, "rendered": _children(SyntaxTreeNode(_parser().parse(text)))}
+        with suppress(RecursionError):
+            return {"text": text, "rendered": _children(SyntaxTreeNode(_parser().parse(text)))}
     if suffix in ("csv", "tsv"):
         return {"text": text, "rendered": _table(text, "," if suffix == "csv" else "\t")}
     return {"text": text}
@@ -54,11 +54,3 @@ def _table(text: str, delimiter: str) -> list[Element] | None:
     except csv.Error:
         return None
     return [["table", *(["tr", *(["td" if n else "th", cell] for cell in row)] for n, row in enumerate(rows))]]
-
-
-def unified_diff(old: str, new: str) -> str | None:
-    """The hunks alone, or None if the texts are too long to compare quickly."""
-    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
-    if max(len(before), len(after)) > MAX_DIFFED_LINES:
-        return None
-    return "\n".join(list(difflib.unified_diff(before, after, lineterm=""))[2:])

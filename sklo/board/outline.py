@@ -38,6 +38,8 @@ class Node:
     """The round that read a call's result, or the turn that answered a refusal."""
     earlier_request: Ref | None = None
     """What a round's role had sent before it."""
+    context_size: int | None = None
+    """Of a round's model, if its server has reported one in an error."""
 
     def row(self) -> JsonObject:
         given = {name: value for name in _ROW if (value := getattr(self, name)) not in (None, "")}
@@ -60,6 +62,7 @@ class Outline:
         self._awaited: dict[str, Node] = {}
         self._unanswered: list[Node] = []
         self._last_requests: dict[str | None, Ref | None] = {}
+        self._context_sizes: dict[str | None, int] = {}
         self._guided = guided
 
     def feed(self, event: ev.Event) -> None:
@@ -218,12 +221,16 @@ class Outline:
     def _on_provider_response(self, event: ev.ProviderResponse) -> Node:
         node = self._round(event)
         self._touch(node, event.seconds or 0)
+        if event.fault and event.fault.context_size:
+            self._context_sizes[event.role] = event.fault.context_size
+        node.context_size = self._context_sizes.get(event.role)
         if event.fault:
             node.tone, node.fault = "bad", f"Attempt {event.attempt} failed: {event.fault.message}"
             node.note = one_line(event.fault.message, _NOTE_CHARS)
         else:
             said = event.text or event.reasoning
-            node.tone, node.note = "warn" if node.fault else None, one_line(said.text, _NOTE_CHARS) if said else ""
+            notes = [f"attempt {event.attempt}" * (event.attempt > 1), one_line(said.text, _NOTE_CHARS) if said else ""]
+            node.tone, node.note = "warn" if node.fault else None, " · ".join(filter(None, notes))
         return node
 
     def _on_provider_waiting(self, event: ev.ProviderWaiting) -> Node:

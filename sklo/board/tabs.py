@@ -1,15 +1,21 @@
 """What each tab beside the trace shows. The server and the export both go by TABS."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from sklo import events as ev
-from sklo.board.documents import document, unified_diff
+from sklo.board.documents import MAX_RENDERED_CHARS, document
 from sklo.board.outline import Node
 from sklo.board.view import Json, RunView
 from sklo.errors import RunError
+from sklo.experiments.compare import text_diff
+from sklo.experiments.files import recorded_files
+from sklo.text import decode
 from sklo.trace.metrics import count
 from sklo.work import ArtifactReport, Setup
+
+_MOST_UNCHECKED = 50
 
 
 def artifacts(view: RunView) -> Json:
@@ -24,7 +30,20 @@ def artifacts(view: RunView) -> Json:
             elif isinstance(event, ev.AssertionsChecked):
                 for found in event.artifacts:
                     _add_version(view, versions.setdefault(found.path, []), found, event, node)
-    return {"versions": versions, "writes": writes}
+    unchecked = _unchecked(view, [path for path in writes if path not in versions])
+    return {"versions": versions, "writes": writes, "unchecked": unchecked}
+
+
+def _unchecked(view: RunView, paths: list[str]) -> Json:
+    """Small files that no check has read, as the last checkpoint has them."""
+    shown: Json = {}
+    with suppress(RunError):
+        files = recorded_files(view.trace.events, view.store, None) if paths else {}
+        for path in filter(files.__contains__, paths[:_MOST_UNCHECKED]):
+            data = view.store.get(files[path])
+            if len(data) <= MAX_RENDERED_CHARS and (text := decode(data)) is not None:
+                shown[path] = document(path, text)
+    return shown
 
 
 def _add_version(
@@ -46,7 +65,7 @@ def _add_version(
     except RunError as error:
         version["unavailable"] = str(error)
     if versions and version["text"] is not None:
-        version["diff"] = unified_diff(versions[-1]["text"] or "", version["text"])
+        version["diff"] = text_diff(found.path, versions[-1]["text"] or "", version["text"])
     versions.append(version)
 
 

@@ -74,6 +74,7 @@ class RunView:
             "events": [self._expand(event) for event in (*node.events, *in_flight)],
             "sequel": node.sequel and node.sequel.key,
             "earlier_request": node.earlier_request,
+            "context_size": node.context_size,
         }
         if node.kind in ("step", "plan", "turn", "round"):
             detail["metrics"] = count(list(node.all_events())).model_dump()

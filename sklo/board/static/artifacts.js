@@ -10,32 +10,22 @@ import { empty, facts, notice, quiet, section, switcher, unfolded } from "./widg
 
 const TAGS = /^(h[1-6]|p|ul|ol|li|blockquote|pre|code|em|strong|s|hr|br|table|thead|tbody|tr|th|td)$/;
 
-export function artifactsTab(run, { versions, writes }, chosen) {
+export function artifactsTab(run, { versions, writes, unchecked }, chosen) {
   const { artifacts } = run.report;
   const others = Object.keys(writes).filter((path) => !artifacts.some((one) => one.path === path));
   const all = [...artifacts, ...others.map((path) => ({ path, violations: [] }))];
-  if (!all.length)
-    return empty("No artifacts", "This run has declared no file and written none. `--artifact` declares one.");
+  if (!all.length) return empty("No artifacts", "This run has declared no file and written none.");
   const { path } = all.find((one) => one.path === chosen) ?? all[0];
-  const own = (byPath) => (Object.hasOwn(byPath, path) ? byPath[path] : []);
-  const calls = own(writes)
-    .map((key) => run.nodes.get(key))
-    .filter(Boolean);
-  return h(
-    ".artifacts",
-    h(
-      "nav.list",
-      all.map((one) => artifactRow(run, one, one.path === path)),
-    ),
-    h(
-      "",
-      h("h2.mono", path),
-      own(versions).length
-        ? allVersions(run, path, own(versions))
-        : quiet("No check has read it, so only the calls that wrote it are on record."),
-      calls.length > 0 && section("Written by", nodeList(run, calls, { name: nodeName })),
-    ),
-  );
+  const own = (byPath) => Object.hasOwn(byPath, path) && byPath[path];
+  const calls = (own(writes) || []).map((key) => run.nodes.get(key)).filter(Boolean);
+  const rows = all.map((one) => artifactRow(run, one, one.path === path));
+  const shown = [
+    h("h2.mono", path),
+    own(versions) ? allVersions(run, path, own(versions)) : quiet("No check has read it."),
+    own(unchecked) && section("At the last checkpoint", content(path, own(unchecked))),
+    calls.length > 0 && section("Written by", nodeList(run, calls, { name: nodeName })),
+  ];
+  return h(".artifacts", h("nav.list", rows), h("", shown));
 }
 
 /** Tabs whose choice outlasts a redraw. */
@@ -44,19 +34,12 @@ function choice(name, views, fallback) {
 }
 
 function allVersions(run, path, versions) {
-  const name = ({ turns, violations, issues }) =>
-    `${violations.length + issues.length ? "✕" : "✓"} Turn ${turns.join(", ")}`;
+  const name = (one) => `${one.violations.length + one.issues.length ? "✕" : "✓"} Turn ${one.turns.join(", ")}`;
   const views = Object.fromEntries(versions.map((one) => [name(one), () => version(run, path, one)]));
   return choice("version", views, name(versions.at(-1)));
 }
 
-function version(run, path, { key, sha256, size, text, rendered, violations, issues, diff: change, unavailable }) {
-  const source = () => (/\.json$/i.test(path) ? jsonText : code)(text, { whole: true });
-  const views = {
-    Rendered: rendered && (() => h(".document", rendered.map(element))),
-    Source: source,
-    "Changes from the version before": change !== undefined && (() => changes(change)),
-  };
+function version(run, path, { key, sha256, size, violations, issues, unavailable, ...file }) {
   return [
     facts({
       "Judged in": nodeLink(run, key),
@@ -65,13 +48,16 @@ function version(run, path, { key, sha256, size, text, rendered, violations, iss
     }),
     violations.length + issues.length > 0 && h(".card", failedChecks(violations), issues.map(issue)),
     unavailable && notice("bad", unavailable),
-    text != null ? choice("view", views) : sha256 && !unavailable && quiet("It is binary, or too large to keep."),
+    file.text != null ? content(path, file) : sha256 && !unavailable && quiet("It is binary, or too large to keep."),
   ];
 }
 
-function changes(text) {
-  if (text === null) return quiet("The texts are too long to compare here.");
-  return text ? diff(text) : quiet("The lines are the same.");
+function content(path, { text, rendered, diff: change }) {
+  return choice("view", {
+    Rendered: rendered && (() => h(".document", rendered.map(element))),
+    Source: () => (/\.json$/i.test(path) ? jsonText : code)(text, { whole: true }),
+    "Changes from the version before": change && (() => diff(change)),
+  });
 }
 
 function element(node) {

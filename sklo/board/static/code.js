@@ -5,7 +5,7 @@ import { count } from "./format.js";
 import { copyButton, quiet, unfolded } from "./widgets.js";
 
 const SHOWN_LINES = 24;
-const SHOWN_CHARS = 3000;
+const SHOWN_CHARS = 1600;
 const MOST_COLOURED_CHARS = 200_000;
 const JSON_TOKEN = /("(?:[^"\\\n]|\\.)*":?|\b(?:true|false|null)\b|-?\d[\d.eE+-]*)/;
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
@@ -61,7 +61,9 @@ export function members(object, options) {
   );
 }
 
+/** A unified diff, or the sentence that says why there is none. */
 export function diff(text) {
+  if (!/^@@ /m.test(text)) return quiet(text);
   let before = null;
   let after = null;
   const row = (kind, left, right, line) => h(`.line.${kind}`, h("i", left), h("i", right), h("span", line || " "));
@@ -74,5 +76,12 @@ export function diff(text) {
     return row(kind, kind === "added" ? "" : before++, kind === "removed" ? "" : after++, line.replace(/\r$/, ""));
   }
 
-  return h(".diff", text.replace(/\n$/, "").split("\n").map(numbered));
+  return h(
+    ".diff",
+    text
+      .replace(/^--- .*\n\+\+\+ /, "")
+      .replace(/\n$/, "")
+      .split("\n")
+      .map(numbered),
+  );
 }

@@ -74,7 +74,7 @@ function file({ path, status: state, diff: change }) {
   if (!change) return h(".message.flat", summary);
   return h(
     ".message",
-    fold(path, summary, () => (change.includes("\n@@ ") ? diff(change) : quiet(change)), true),
+    fold(path, summary, () => diff(change), true),
   );
 }
 

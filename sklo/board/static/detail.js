@@ -42,18 +42,21 @@ export function detailPane(run) {
 
   async function draw(key) {
     showTokens(element, run);
-    const node = run.nodes.get(key);
-    const isOverview = key === "overview";
-    const state = JSON.stringify([key, isOverview ? run.cursor : node?.revision, !isOverview && key === run.liveKey]);
+    const inFlight = key === run.liveKey && [run.live.progress?.request];
+    const state = JSON.stringify([key, key === "overview" ? run.cursor : run.nodes.get(key)?.revision, inFlight]);
     if (state === wanted) return;
     wanted = state;
     if (key !== shownKey) unfolded.clear();
-    const render = await content(key).catch((error) => {
+    try {
+      const render = await content(key);
+      if (state !== wanted) return;
+      paint(element, state, render);
+    } catch (error) {
       if (error.name !== "Error") reportError(error);
-      return () => failure(error);
-    });
-    if (state !== wanted) return;
-    paint(element, state, render);
+      if (state !== wanted) return;
+      paint(element, error.message, () => failure(error));
+      wanted = null; // The next poll asks again.
+    }
     if (key !== shownKey) element.scrollTop = 0;
     shownKey = element.dataset.key = key;
     showTokens(element, run);

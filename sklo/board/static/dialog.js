@@ -16,7 +16,10 @@ export function askFor(title, { fields = [], action, tone = "primary", dismiss =
   async function onsubmit(event) {
     event.preventDefault();
     button.disabled = true;
-    fill(problem);
+    fill(
+      problem,
+      h("p.quiet.loading", "Still at it. A service or a model may have to be started or downloaded first."),
+    );
     try {
       await submit(Object.fromEntries(new FormData(event.target)));
       dialog.close();

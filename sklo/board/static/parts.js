@@ -71,7 +71,7 @@ export function turnDetail(run, node) {
     heading(node, node.label, saved && forkButton(run, node.turn)),
     h("p.text", `${started.repair ? "A repair of step" : "Step"} ${started.step}: ${started.step_text}`),
     costs(node.metrics),
-    facts({ ...tallies(node.metrics), "Round budget": limit && meter(rounds, limit) }),
+    facts({ ...tallies(node.metrics), "Round budget": limit && node.by !== "runtime" && meter(rounds, limit) }),
     finished &&
       section(
         finished.by === "runtime" ? "The runtime ended it" : "The model ended it",

@@ -31,18 +31,22 @@ export async function roundDetail(run, node) {
   const [bar, view] = switcher(views, chosenView, (name) => (chosenView = name));
   return [
     heading({ ...node, role: "worker" }, nodeName(node), tag(sent.model ?? "unknown model")),
-    costs(node.metrics, { Retries: node.metrics.retries || null, Context: context(received, role) }),
+    costs(node.metrics, {
+      Retries: node.metrics.retries || null,
+      Context: context(received, node.context_size ?? role.context_size),
+    }),
     responses
       .filter((one) => one.fault)
       .map((one) => notice("bad", `Attempt ${one.attempt} failed: ${one.fault.message}`)),
     node.all("reply.rejected").map(({ problem }) => notice("bad", `The reply is invalid: ${problem}`)),
-    !isKnown && notice("warn", body?.message ?? "The worker was lost before it recorded this request."),
+    body instanceof Error && notice("bad", body.message),
+    !body && received && notice("warn", "The worker was lost before it recorded this request."),
     h(".toolbar", bar, asCurl),
     view,
   ];
 }
 
-function context(received, { context_size: size }) {
+function context(received, size) {
   const used = received?.prompt_tokens;
   if (used == null) return null;
   return size ? meter(used, size, `${percent(used / size)} of ${number(size)}`) : "size unknown";

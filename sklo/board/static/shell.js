@@ -67,7 +67,7 @@ async function checkHealth() {
  * An error takes the page's place until it has once been shown, and after that stands above it.
  */
 export function follow(element, signal, refresh) {
-  const holder = h(".page");
+  const holder = h(".page", h(".empty.loading", icon("running"), h("p", "Reading…")));
   poll(async () => {
     try {
       const milliseconds = await refresh();
@@ -79,7 +79,10 @@ export function follow(element, signal, refresh) {
       if (signal.aborted) return 0;
       if (error.name !== "Error") reportError(error); // A bug of the page, and no answer of the server.
       if (element.isConnected) setTrouble(`${error.message} This page may be out of date.`);
-      else paint(holder, error.message, () => failure(error));
+      else
+        paint(holder, error.message, () =>
+          failure(error, error.status === 404 && h("a", { href: href() }, "All runs")),
+        );
       return 1500;
     }
   }, signal);

@@ -61,9 +61,9 @@ export function empty(title, text, ...more) {
   return h(".empty", icon("glass"), h("h2", title), h("p", prose(text)), more);
 }
 
-export function failure(error) {
+export function failure(error, ...more) {
   const title = { 401: "The Board is locked", 404: "Not found" }[error.status] ?? "This can't be shown";
-  return h(".empty.failure", { role: "alert" }, icon("warn"), h("h2", title), h("p", prose(error.message)));
+  return h(".empty.failure", { role: "alert" }, icon("warn"), h("h2", title), h("p", prose(error.message)), more);
 }
 
 export function quiet(text) {

@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklo.board.documents import document, unified_diff
+from sklo.board.documents import document
 from sklo.board.export import RequestPack
 from sklo.jsontext import compact
 
@@ -42,5 +42,6 @@ def test_documents_are_data_in_which_links_and_html_are_only_text():
     assert table == [["table", ["tr", ["th", "id"], ["th", "name"]], ["tr", ["td", "1"], ["td", "a,b"]]]]
 
 
-def test_a_diff_has_only_its_hunks():
-    assert unified_diff("a\nb\n", "a\nc\n") == "@@ -1,2 +1,2 @@\n a\n-b\n+c"
+def test_markdown_nested_without_end_is_shown_as_its_source():
+    text = f"{'*' * 4000}deep{'*' * 4000}"
+    assert document("a.md", text) == {"text": text}

@@ -78,6 +78,8 @@ async def test_a_held_write_is_pinned_with_its_diff_and_can_be_denied_or_approve
     await board.has_status("Completed")
     await expect(pinned).to_have_count(0)
     assert (sklo.work / "ssh.conf").read_text() == "Port 22\nPasswords no\n"
+    await expect(await board.tab("Artifacts")).to_contain_text("Passwords no")
+    await board.tab("Trace")
     await board.row('"new": "no"').click()
     await expect(board.section("Approval")).to_contain_text("Approved by")
 
