@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from temporalio.api.enums.v1 import WorkflowExecutionStatus as Execution
 from temporalio.api.workflow.v1 import WorkflowExecutionInfo
 from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
@@ -20,10 +19,10 @@ from sklo.config import RunConfig
 from sklo.errors import SkloError
 from sklo.experiments import plan as plans
 from sklo.experiments.plan import Plan
-from sklo.experiments.scores import EvalListing, EvalReport, EvalStatus, Score, TrialStatus, score
+from sklo.experiments.scores import EvalListing, EvalReport, Score, TrialStatus, score
 from sklo.experiments.suite import Task
 from sklo.experiments.trials import EVAL_WORKFLOW, SCORE_TRIAL, Sweep, TrialResult
-from sklo.runs import Runs, list_executions
+from sklo.runs import STATUSES, Runs, list_executions
 from sklo.services import models
 from sklo.services.notices import Notices
 from sklo.settings import Layer
@@ -31,13 +30,6 @@ from sklo.text import suggestion, well_formed
 
 TRIALS_AN_EXECUTION = 50
 """Keeps each history short enough to be read again whenever it grows."""
-_STATUSES: dict[int, EvalStatus] = {
-    Execution.WORKFLOW_EXECUTION_STATUS_COMPLETED: "completed",
-    Execution.WORKFLOW_EXECUTION_STATUS_FAILED: "failed",
-    Execution.WORKFLOW_EXECUTION_STATUS_TIMED_OUT: "failed",
-    Execution.WORKFLOW_EXECUTION_STATUS_CANCELED: "cancelled",
-    Execution.WORKFLOW_EXECUTION_STATUS_TERMINATED: "cancelled",
-}
 
 
 class NoSuchEval(SkloError):
@@ -225,6 +217,6 @@ def _listing(info: WorkflowExecutionInfo) -> EvalListing:
     return EvalListing(
         **memo,
         id=info.execution.workflow_id,
-        status=_STATUSES.get(info.status, "running"),
+        status=STATUSES.get(info.status, "running"),
         seconds=round((end - datetime.fromisoformat(memo["started"])).total_seconds(), 3),
     )

@@ -1,15 +1,13 @@
 """An eval's report: each trial, and what the trials of each config add up to."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal
 
 from sklo.experiments import statistics
 from sklo.experiments.plan import Trial
 from sklo.experiments.statistics import Mean, Rate
 from sklo.experiments.trials import Outcome, TrialResult
 from sklo.record import Record
-
-EvalStatus = Literal["running", "completed", "failed", "cancelled"]
+from sklo.trace.report import Status
 
 
 class TrialStatus(Trial):
@@ -37,7 +35,7 @@ class Score(Record):
 
 class EvalListing(Record):
     id: str
-    status: EvalStatus
+    status: Status
     suite: str
     started: str
     seconds: float
