@@ -7,7 +7,7 @@ from sklo.state import Decision, RunState
 from sklo.text import count, one_line
 
 UNCHECKED = "Unchecked: this is the model's own answer, and nothing has tested it."
-_WEAKLY = "That is the model that needed guidance, answering narrow questions, so it may well miss a wrong value."
+_WEAKLY = "That is the guided model itself, answering narrow questions, and a small one passes most wrong values."
 
 
 def assurance(config: RunConfig, artifacts: int, verdict: VerdictGiven | None) -> str:
@@ -16,8 +16,8 @@ def assurance(config: RunConfig, artifacts: int, verdict: VerdictGiven | None) -
         *([count(len(config.checks), "check command")] if config.checks else []),
     ]
     if verdict and not verdict.advisory:
-        validated = f"Validated: passed {' and '.join([*passed, f'the validator ({config.roles.validator.model})'])}."
-        return f"{validated} {_WEAKLY}" if verdict.narrow else validated
+        both = " and ".join([*passed, f"the validator ({config.roles.validator.model})"])
+        return f"Weakly validated: passed {both}. {_WEAKLY}" if verdict.narrow else f"Validated: passed {both}."
     judged = {
         None: "Validation was off, so nothing judged whether the content is right.",
         "pass": "The validator passed it, but only as advice.",
