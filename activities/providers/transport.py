@@ -132,11 +132,16 @@ async def describe(http: httpx.AsyncClient, role: Role) -> ModelFacts | Fault:
         if isinstance(error, httpx.NetworkError | httpx.ConnectTimeout) and not _is_about_tls(error):
             return Fault(kind="transient", message=f"{role.endpoint} isn't answering ({reason})")
         return ModelFacts(refusal=reason)
-    # A llama.cpp that is still loading may list its model already, and answer 503 to the rest.
     failed = [response for response in responses if not response.is_success]
-    busy = [response for response in failed if response.status_code in (502, 503, 504)]
-    if (busy and not facts.context_size) or len(failed) == len(responses):
-        response = (busy or failed)[0]
+    # llama.cpp may list its model while it is still loading, and for a client with no key, but it refuses the rest.
+    telling = [] if facts.context_size and len(failed) < len(responses) else list(filter(_is_telling, failed))
+    if telling or len(failed) == len(responses):
+        response = (telling or failed)[0]
         fault = classify(response.status_code, mask(response.text), response.headers)
-        return fault if busy and fault.kind == "transient" else replace(facts, refusal=fault.message)
+        return fault if telling and fault.kind == "transient" else replace(facts, refusal=fault.message)
     return facts
+
+
+def _is_telling(response: httpx.Response) -> bool:
+    """Whether a lookup's failure says more than that this kind of server has no such page."""
+    return response.status_code in (502, 503, 504) or (response.status_code == 401 and "key" in response.text.lower())

@@ -134,6 +134,7 @@ async def test_llama_server_refuses_a_wrong_key(http, roles, monkeypatch):
     monkeypatch.setenv("TEST_API_KEY", "wrong")
     fault = (await ask(http, roles["llama.cpp"], HELLO))[0].fault
     assert fault.kind == "permanent" and "api_key_env" in fault.message
+    assert (await describe(http, roles["llama.cpp"])).refusal.startswith("HTTP 401")
 
 
 async def test_a_run_waits_for_llama_server_to_start_and_load(sklo, ollama):
