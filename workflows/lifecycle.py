@@ -17,7 +17,7 @@ from workflows.runtime import Runtime, perform
 
 async def begin(run: Runtime) -> None:
     state, resume = run.state, run.resume
-    state.started = state.started or workflow.now().isoformat()
+    state.started = state.started or workflow.info().workflow_start_time.isoformat()
     if resume and resume.reason != "continued":
         _refresh(state)
     if not run.frozen:

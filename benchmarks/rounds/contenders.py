@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.instant_model import InstantModel, write_pages
@@ -24,6 +24,7 @@ TITLES = {
     "langgraph_sqlite": "LangGraph on SQLite",
     "pydantic_dbos": "Pydantic AI on DBOS",
 }
+_WARM_UP = 2
 _NEVER_FULL = 100_000_000
 """A context size at which Sklo doesn't compact, so that it sends what the peers send."""
 
@@ -36,6 +37,8 @@ class Measurement:
     history: int = 0
     stored: int = 0
     """Bytes outside Temporal: Sklo's store, or a peer's database."""
+    snapshot: int = 0
+    """How much of Sklo's store is its copy of the workspace, which no peer makes."""
     stopped: str | None = None
     """Why it got no further."""
 
@@ -58,30 +61,36 @@ def install(name: str, environments: Path) -> Path:
 async def measure(name: str, python: Path, rounds: int, limit_seconds: float) -> Measurement:
     with fresh_server() as stack, InstantModel() as model:
         write_pages(pages := stack.folder / "pages", rounds)
-        try:
-            async with asyncio.timeout(limit_seconds):
-                seconds, stored = await (
-                    _sklo(stack, model, pages, rounds) if name == "sklo" else _peer(name, python, model, pages, rounds)
-                )
-        except (TimeoutError, ChildProcessError) as error:
-            if len(asked := model.asked) <= 3:
-                raise
-            return Measurement(len(asked) - 1, asked[-1] - asked[0], stopped=str(error) or "time limit")
+        if name == "sklo":
+            result = await _sklo(stack, model, pages, rounds)
+        else:
+            try:
+                async with asyncio.timeout(None if name == "bare" else limit_seconds):
+                    result = await _peer(name, python, model, pages, rounds)
+            except (TimeoutError, ChildProcessError) as error:
+                if len(asked := model.asked) <= _WARM_UP + 1:
+                    raise
+                return Measurement(len(asked) - 1, asked[-1] - asked[0], stopped=str(error) or "time limit")
         assert len(model.asked) == rounds + 1, f"{name} made {len(model.asked)} requests"
-        return Measurement(rounds, seconds, await history_bytes(await temporal.connect(), f"rounds-{rounds}"), stored)
+        return replace(result, history=await history_bytes(await temporal.connect(), f"rounds-{rounds}"))
 
 
-async def _sklo(stack: Stack, model: InstantModel, pages: Path, rounds: int) -> tuple[float, int]:
+async def _sklo(stack: Stack, model: InstantModel, pages: Path, rounds: int) -> Measurement:
     stack.start_worker()
     runs = await Runs.connect()
-    for count in (2, rounds):
-        config = model.config(pages, count, _NEVER_FULL, limits={"snapshot_bytes": 0})
+    write_pages(few := pages.with_name("warm-up"), _WARM_UP)
+    for folder, count in ((few, _WARM_UP), (pages, rounds)):
+        config = model.config(folder, count, _NEVER_FULL)
         before, began = folder_bytes(runs.store.root), time.perf_counter()
         await runs.client.get_workflow_handle(await runs.start(config, f"rounds-{count}")).result()
-    return time.perf_counter() - began, folder_bytes(runs.store.root) - before
+    seconds, stored = time.perf_counter() - began, folder_bytes(runs.store.root) - before
+    checkpoint = (await runs.open(f"rounds-{rounds}")).trace.checkpoint(1)
+    assert checkpoint and checkpoint.snapshot
+    snapshot = folder_bytes(pages) - folder_bytes(few) + len(runs.store.get(checkpoint.snapshot))
+    return Measurement(rounds, seconds, stored=stored, snapshot=snapshot)
 
 
-async def _peer(name: str, python: Path, model: InstantModel, pages: Path, rounds: int) -> tuple[float, int]:
+async def _peer(name: str, python: Path, model: InstantModel, pages: Path, rounds: int) -> Measurement:
     told = {"ROUNDS": str(rounds), "MODEL_URL": model.url, "DATABASE": str(pages.parent / "peer.db")}
     offline = {"LANGSMITH_TRACING": "false", "OPENAI_AGENTS_DISABLE_TRACING": "1"}
     process = await asyncio.create_subprocess_exec(
@@ -99,6 +108,5 @@ async def _peer(name: str, python: Path, model: InstantModel, pages: Path, round
             await process.wait()
     if not (answers := [line for line in printed.splitlines() if line.startswith(b'{"seconds"')]):
         errors = [line for line in complaints.decode().splitlines() if "Error: " in line]
-        raise ChildProcessError(errors[0].partition("Error: ")[2] if errors else complaints.decode())
-    answer = json.loads(answers[0])
-    return answer["seconds"], answer["stored"]
+        raise ChildProcessError(errors[0].partition("Error: ")[2][:200] if errors else complaints.decode())
+    return Measurement(rounds, **json.loads(answers[0]))

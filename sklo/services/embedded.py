@@ -102,6 +102,7 @@ async def _worker(runs: Runs, config: RunConfig | None, notices: Notices) -> Non
     notices.tell("Restarting the worker, for a new version or new variables" if started else "Starting the worker")
     service.stop()
     service.start([*WORKER_COMMAND, "--task-queue", temporal.task_queue()], _build(), had | needed)
+    await await_worker()
 
 
 def _environment(started: Started) -> dict[str, str]:

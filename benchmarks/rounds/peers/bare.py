@@ -9,7 +9,6 @@ from urllib.parse import urlsplit
 
 import task
 from temporalio import activity, workflow
-from temporalio.client import Client
 from temporalio.worker import Worker
 
 LIMIT = timedelta(seconds=30)
@@ -40,7 +39,7 @@ class Reader:
 
 
 async def main() -> None:
-    client = await Client.connect(task.TEMPORAL)
+    client = await task.connect()
 
     async def run(rounds: int) -> None:
         transcript[:] = [{"role": "user", "content": task.GOAL}]

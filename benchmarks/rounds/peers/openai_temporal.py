@@ -7,7 +7,6 @@ import agents
 import task
 from openai import AsyncOpenAI
 from temporalio import activity, openai_agents, workflow
-from temporalio.client import Client
 from temporalio.worker import Worker
 
 LIMIT = timedelta(seconds=30)
@@ -33,7 +32,7 @@ async def main() -> None:
         model_params=openai_agents.ModelActivityParameters(start_to_close_timeout=LIMIT),
         add_temporal_spans=False,
     )
-    client = await Client.connect(task.TEMPORAL, plugins=[plugin])
+    client = await task.connect(plugin)
     async with Worker(client, task_queue="peer", workflows=[Reader], activities=[read_file]):
         agents.set_trace_processors([])  # The plugin installs a trace provider of its own.
         agents.set_tracing_disabled(True)

@@ -9,7 +9,6 @@ from pydantic_ai.messages import ModelMessage
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 from temporalio import workflow
-from temporalio.client import Client
 from temporalio.worker import Worker
 
 
@@ -39,7 +38,7 @@ class Reader(PydanticAIWorkflow):
 
 
 async def main() -> None:
-    client = await Client.connect(task.TEMPORAL, plugins=[PydanticAIPlugin()])
+    client = await task.connect(PydanticAIPlugin())
     async with Worker(client, task_queue="peer", workflows=[Reader]):
         await task.timed(lambda n: client.execute_workflow(Reader.run, n, id=f"rounds-{n}", task_queue="peer"))
 

@@ -7,11 +7,11 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 ROUNDS = int(os.environ["ROUNDS"])
 WARM_UP = 2
 MODEL_URL = os.environ["MODEL_URL"]
-TEMPORAL = os.environ["TEMPORAL_ADDRESS"]
 DATABASE = os.environ["DATABASE"]
 GOAL = "Read the pages."
 
@@ -28,6 +28,14 @@ async def timed(run: Callable[[int], Awaitable[object]]) -> None:
     await run(ROUNDS)
     seconds = time.perf_counter() - began
     print(json.dumps({"seconds": seconds, "stored": _database_bytes() - before}), flush=True)
+
+
+async def connect(*plugins: Any) -> Any:
+    """A Temporal client that, like Sklo's, doesn't compress what it sends over loopback."""
+    from temporalio.client import Client
+    from temporalio.service import GrpcCompression
+
+    return await Client.connect(os.environ["TEMPORAL_ADDRESS"], plugins=plugins, grpc_compression=GrpcCompression.NONE)
 
 
 def _database_bytes() -> int:
