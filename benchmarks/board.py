@@ -1,57 +1,70 @@
-"""How long the Board takes to open a long run, and how its export grows: `python -m benchmarks.board`.
+"""The Board on long runs and on a live one, and the growth of its export: `python -m benchmarks.board`.
 
 The runs are scripted. Each round reads a 2 KB file, and the context is compacted at 32,768 tokens.
 """
 
 import asyncio
+import json
+import queue
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Awaitable
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from playwright.async_api import Browser, Page
 
 from benchmarks.instant_model import InstantModel, write_pages
 from benchmarks.measuring import fresh_server, print_machine, print_table
+from sklo import settings
 from sklo.board.address import link
 from sklo.runs import Runs
 from sklo.services.service import answers
+from sklo.testing import Raw, ScriptedModel
 from tests.browser import chromium
 from tests.harness import cli, free_port, until
 
 ROUNDS = (250, 500, 1000)
 CONTEXT_SIZE = 32_768
 REPEATS = 5
+LIVE_SAMPLES = 20
+_STREAM = {"Content-Type": "text/event-stream"}
+_HOLDS = "([selector, text]) => document.querySelector(selector)?.textContent.includes(text)"
 _PAINTED = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
-async def timed(page: Page, action: Awaitable[object], selector: str) -> float:
+async def timed(page: Page, action: Awaitable[object], selector: str, text: str = "") -> float:
     """From the action until what it asks for is in the page and has been painted."""
     began = time.perf_counter()
     await action
-    await page.wait_for_function("(selector) => document.querySelector(selector)", arg=selector)
+    await page.wait_for_function(_HOLDS, arg=[selector, text])
     await page.evaluate(_PAINTED)
     return time.perf_counter() - began
 
 
-async def visit(browser: Browser, rounds: int) -> tuple[float, float, float]:
-    """On a Board that has read nothing yet: opening the run, opening it again, and selecting its last round."""
-    port = free_port()
+@asynccontextmanager
+async def fresh_board(browser: Browser) -> AsyncIterator[tuple[Page, int]]:
+    """A blank page with an empty cache, and the port of a Board that has read nothing yet."""
+    port, page = free_port(), await browser.new_page()
     board = subprocess.Popen([sys.executable, "-P", "-m", "sklo", "board", "--quiet", "--port", str(port)])
     try:
         await until(lambda: answers(port))
-        page, last = await browser.new_page(), f"worker-1.{rounds}"
-        first = await timed(page, page.goto(link(f"run-{rounds}", port)), ".row.end")
-        again = await timed(page, page.reload(), ".row.end")
-        choice = page.evaluate("(key) => document.getElementById(`row-${key}`).click()", last)
-        selected = await timed(page, choice, f'.detail[data-key="{last}"]')
-        await page.close()
-        return first, again, selected
+        yield page, port
     finally:
+        await page.close()
         board.terminate()
         board.wait()
+
+
+async def visit(browser: Browser, rounds: int) -> tuple[float, float, float]:
+    """Opening the run, opening it again, and selecting its last round."""
+    async with fresh_board(browser) as (page, port):
+        first = await timed(page, page.goto(link(f"run-{rounds}", port)), ".row.end")
+        again, last = await timed(page, page.reload(), ".row.end"), f"worker-1.{rounds}"
+        choice = page.evaluate("(key) => document.getElementById(`row-${key}`).click()", last)
+        return first, again, await timed(page, choice, f'.detail[data-key="{last}"]')
 
 
 async def measure(browser: Browser, folder: Path, rounds: int) -> list[str]:
@@ -65,6 +78,27 @@ async def measure(browser: Browser, folder: Path, rounds: int) -> list[str]:
     return [f"{rounds:,}", *(f"{figure:.2f} s" for figure in seconds), f"{export.stat().st_size / 1e6:.1f} MB"]
 
 
+async def delays(browser: Browser, runs: Runs, folder: Path) -> list[list[str]]:
+    """How long a token takes from the model to the page, and a message from its sender to the page."""
+    words: queue.Queue[str] = queue.Queue()
+    deltas = ({"choices": [{"delta": {"content": word}}]} for word in iter(words.get, ""))
+    stream = Raw((f"data: {json.dumps(delta)}\n\n".encode() for delta in deltas), 200, _STREAM)
+    with ScriptedModel(worker=[stream]) as model:
+        task = {"goal": "Speak.", "work_dir": str(folder), "validation": "off"}
+        await runs.start(settings.resolve(model.settings(), task, user={}), "live")
+        async with fresh_board(browser) as (page, port):
+            await timed(page, page.goto(link("live", port)), ".row.round")
+            trace, tokens, events = (await runs.open("live")).trace, [], []
+            for n in range(LIVE_SAMPLES):
+                await asyncio.sleep(n / LIVE_SAMPLES / 2)  # Meets the heartbeat and the poll at every phase.
+                tokens.append(await timed(page, asyncio.to_thread(words.put, f"word{n} "), ".live", f"word{n} "))
+                events.append(await timed(page, runs.say(trace, f"note{n}."), ".tree", f"note{n}."))
+        await runs.cancel(trace)
+        words.put("")
+    measured = {"a token": tokens, "an event": events}
+    return [[name, f"{statistics.median(own):.2f} s", f"{max(own):.2f} s"] for name, own in measured.items()]
+
+
 async def main() -> None:
     print_machine()
     with fresh_server() as stack, InstantModel() as model:
@@ -74,10 +108,12 @@ async def main() -> None:
         for rounds in ROUNDS:
             await runs.start(model.config(stack.folder / "pages", rounds, CONTEXT_SIZE), f"run-{rounds}")
             await runs.client.get_workflow_handle(f"run-{rounds}").result()
-        stack.kill("worker")
         async with chromium() as browser:
+            live = await delays(browser, runs, stack.folder / "pages")
+            stack.kill("worker")
             rows = [await measure(browser, stack.folder, rounds) for rounds in ROUNDS]
     print_table(["rounds", "first open", "again", "select a round", "write export", "open export", "export"], rows)
+    print_table(["until the page shows", "median", "worst"], live)
 
 
 if __name__ == "__main__":

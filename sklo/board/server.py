@@ -1,5 +1,6 @@
 """The Board on a socket."""
 
+import re
 import socket
 from collections.abc import Collection
 
@@ -7,6 +8,7 @@ import uvicorn
 
 from sklo.board.address import token
 from sklo.board.app import board
+from sklo.errors import SkloError
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -17,8 +19,12 @@ def listen(host: str, port: int) -> socket.socket:
 
 def server(hosts: Collection[str] = ()) -> uvicorn.Server:
     """It keeps no access log, since the link that opens the Board holds the token."""
+    if not re.fullmatch("[!-~]+", secret := token()):
+        raise SkloError(
+            "The Board's token must be ASCII with no spaces. Mend SKLO_BOARD_TOKEN, or delete board.token in SKLO_HOME."
+        )
     config = uvicorn.Config(
-        board(token(), hosts),
+        board(secret, hosts),
         lifespan="off",
         ws="none",
         access_log=False,

@@ -40,6 +40,8 @@ async def board(
     port = board_port() if port is None else port
     if not 0 <= port <= 65535:
         raise SkloError(f"There is no port {port}. Choose one from 1 to 65535, or 0 for any free one.")
+    name = "127.0.0.1" if host in _EVERYWHERE else f"[{host}]" if ":" in host else host
+    serving = server([name, *(allow_host or ())])
     try:
         listener = listen(host, port)
     except OSError as error:
@@ -49,13 +51,12 @@ async def board(
             raise SkloError(f"Port {port} is taken, perhaps by another Board. Choose another with --port.") from None
         say(f"The Board is already at {link(port=port)}")
         return
-    name = "127.0.0.1" if host in _EVERYWHERE else f"[{host}]" if ":" in host else host
     if name not in LOOPBACK or host in _EVERYWHERE:
         warn("The Board is open to the network without TLS. Whoever gets its token can run commands here.")
     if not quiet:
         say(f"The Board is at {link(port=listener.getsockname()[1]).replace('127.0.0.1', name, 1)}")
         say("Ctrl-C stops it. Runs go on without it.", "dim", sys.stderr)
-    await server([name, *(allow_host or ())]).serve([listener])
+    await serving.serve([listener])
 
 
 async def export(run: Run, /, *, output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None) -> None:

@@ -109,7 +109,11 @@ class Trace:
 
     def _add(self, event: ev.Event, time: datetime, at: Position | None = None) -> None:
         self._now = max(self._now, time)
-        stamp = {"seq": len(self.events), "time": self._now.isoformat(timespec="milliseconds"), **dict(at or ())}
+        stamp = {
+            "seq": len(self.events),
+            "time": self._now.isoformat(timespec="milliseconds"),
+            **(vars(at) if at else {}),
+        }
         self.events.append(event.model_copy(update=stamp))
 
     def _on_workflow_execution_started(self, started: Any, time: datetime, _: HistoryEvent) -> None:

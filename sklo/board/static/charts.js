@@ -39,9 +39,12 @@ export function timeInAll(time) {
   ];
 }
 
-export function timeByTurn(run, turns) {
-  const plot = frame(150, most(turns.map((turn) => sum(turn.time))), duration, "Model and tool time of each turn");
-  const slot = (WIDTH - LEFT - RIGHT) / Math.max(turns.length, 4);
+/** A bar for each turn, or for each round where a run has too few turns to compare. */
+export function timeByPart(run, turns, rounds) {
+  const parts = turns.length < 3 ? rounds : turns;
+  const title = `Model and tool time of each ${parts === turns ? "turn" : "round"}`;
+  const plot = frame(150, most(parts.map((part) => sum(part.time))), duration, title);
+  const slot = (WIDTH - LEFT - RIGHT) / Math.max(parts.length, 4);
   const width = Math.min(slot * 0.7, 40);
   const bar = ({ key, time }, at) => {
     const middle = LEFT + slot * (at + 0.5);
@@ -50,10 +53,11 @@ export function timeByTurn(run, turns) {
       const [bottom, top] = [plot.y(below), plot.y((below += seconds))];
       return svg(`rect.${name}`, { x: middle - width / 2, width, y: top, height: bottom - top });
     });
-    const label = at % Math.ceil(turns.length / 20) === 0 && plot.label(middle, run.nodes.get(key)?.turn ?? "plan");
+    const name = parts === turns ? (run.nodes.get(key)?.turn ?? "plan") : at + 1;
+    const label = at % Math.ceil(parts.length / 15) === 0 && plot.label(middle, name);
     return [mark(run, key, duration(sum(time)), pieces), label];
   };
-  return [plot.around(turns.map(bar)), h("p.caption", "Model and tool time of each turn")];
+  return [plot.around(parts.map(bar)), h("p.caption", title)];
 }
 
 export function contextChart(run, rounds, compactions) {
@@ -76,7 +80,7 @@ export function contextChart(run, rounds, compactions) {
   };
   const cut = (seq) => {
     const at = x(rounds.findLastIndex((round) => round.seq < seq) + 0.5);
-    return svg("line.compaction", { x1: at, x2: at, y1: TOP, y2: plot.y(0) });
+    return svg("line.compaction", { x1: at, x2: at, y1: plot.y(0) - 10, y2: plot.y(0) });
   };
   const ticks = [...new Set([0, 0.25, 0.5, 0.75, 1].map((share) => Math.round((rounds.length - 1) * share)))];
   const keys = [...new Set(points.map(roleOf)), compactions.length > 0 && "compaction", showsLimit && "limit"];

@@ -9,6 +9,7 @@ const SHOWN_CHARS = 1600;
 const MOST_COLOURED_CHARS = 200_000;
 const JSON_TOKEN = /("(?:[^"\\\n]|\\.)*":?|\b(?:true|false|null)\b|-?\d[\d.eE+-]*)/;
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
+const FILE_NAMES = /^--- (?:a\/.*\n\+\+\+ b\/|.*\n\+\+\+ )/;
 const CHANGES = { "+": "added", "-": "removed" };
 
 /** A text, of which a long one shows its start until it is asked for `whole`. */
@@ -76,12 +77,6 @@ export function diff(text) {
     return row(kind, kind === "added" ? "" : before++, kind === "removed" ? "" : after++, line.replace(/\r$/, ""));
   }
 
-  return h(
-    ".diff",
-    text
-      .replace(/^--- .*\n\+\+\+ /, "")
-      .replace(/\n$/, "")
-      .split("\n")
-      .map(numbered),
-  );
+  const lines = text.replace(FILE_NAMES, "").replace(/\n$/, "").split("\n");
+  return h(".diff", lines.map(numbered));
 }

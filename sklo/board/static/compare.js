@@ -43,7 +43,11 @@ function comparison({ a, b, config, shared_rounds, parting, artifacts }) {
       ? section(`Where they part, after ${alike} alike`, h(".sides", move("A", parting.a), move("B", parting.b)))
       : section("Where they part", quiet(`Nowhere: the replies and results are the same through ${alike}.`)),
     section("Artifacts, from A to B", artifacts.length ? artifacts.map(file) : quiet("Neither run has any.")),
-    section("Metrics", table(["", "A", "B", "B against A"], figures(a, b))),
+    section(
+      "Metrics",
+      table(["", "A", "B", "B against A"], figures(a, b)),
+      (a.forked_from || b.forked_from) && h("p.faint", "A fork's figures leave out the turns that it inherited."),
+    ),
   ];
 }
 

@@ -7,7 +7,7 @@ import { icon } from "./icons.js";
 import { href } from "./routes.js";
 import { follow, setPlace } from "./shell.js";
 import { source } from "./source.js";
-import { empty, facts, notice, quiet, scriptedTag, section, status, table } from "./widgets.js";
+import { empty, facts, notice, quiet, scriptedTag, section, status, table, tag } from "./widgets.js";
 
 /** Each outcome's words, tone and icon. */
 const OUTCOMES = {
@@ -32,7 +32,7 @@ export function evalsPage({ parts: [, id] }, signal) {
   async function refreshOne() {
     const { seconds, ...report } = await source.get("eval", { id });
     paint(head, [report.status, report.done], () => progress(report, seconds));
-    paint(body, [report.scores, report.trials], () => [scores(report.scores), grid(report)]);
+    paint(body, [report.scores, report.trials], () => [scores(report.scores), grid(report), mistakes(report.trials)]);
     return report.status === "running" ? 1000 : 30_000;
   }
 
@@ -41,7 +41,7 @@ export function evalsPage({ parts: [, id] }, signal) {
 
 function listing(evals) {
   if (!evals.length)
-    return empty("No evals yet", "`sklo eval SUITE` runs tasks × configs × seeds, and scores each run with an oracle.");
+    return empty("No evals yet", "`sklo eval SUITE` runs tasks × configs × seeds, and scores each run.");
   const row = ({ id, status: name, suite, done, total, started, seconds }) => [
     status(name),
     h("a", { href: href("evals", id) }, id),
@@ -108,10 +108,10 @@ function scores(all) {
     "False passes",
     "False fails",
     "Tokens",
-    "Time",
+    "Model and tool time",
   ];
   const note =
-    "The ranges are 95% intervals. False passes and false fails are the validator's. Tokens and time are means of a run.";
+    "The ranges are 95% intervals. False passes and false fails are the validator's. Tokens and time are means.";
   return section("Scores", table(header, all.map(row), 2), h("p.faint", note));
 }
 
@@ -126,6 +126,18 @@ function grid({ trials, scores: all }) {
     `${count(byTask.length, "task")}, with a cell for each run`,
     table(["Task", ...configs], byTask.map(row), Infinity),
   );
+}
+
+/** Why each run that isn't right isn't. */
+function mistakes(trials) {
+  const row = ({ run, task, config, result }) => {
+    const [, tone, glyph] = OUTCOMES[result.outcome];
+    const why = [result.error, ...result.problems].filter(Boolean).join("; ");
+    const link = { href: run && href("runs", run), title: why };
+    return h("a", link, h(`span.glyph.${tone}`, icon(glyph)), h("b", task), tag(config), h("span.note", why));
+  };
+  const others = trials.filter(({ result }) => result && result.outcome !== "right");
+  return others.length > 0 && section("What went wrong", h(".list", others.map(row)));
 }
 
 function cell({ run, seed, result }) {

@@ -1,6 +1,6 @@
 // What the run cost: in all, by role and model, by turn and by round.
 
-import { contextChart, timeByTurn, timeInAll } from "./charts.js";
+import { contextChart, timeByPart, timeInAll } from "./charts.js";
 import { h } from "./dom.js";
 import { duration, number } from "./format.js";
 import { nodeLink, nodeTags } from "./nodes.js";
@@ -46,7 +46,7 @@ export function metricsTab(run, { time, turns, rounds, compactions }) {
     ),
     h(
       ".charts",
-      section("Where the time went", timeInAll(time), timeByTurn(run, turns)),
+      section("Where the time went", timeInAll(time), timeByPart(run, turns, rounds)),
       section("How the context grew", contextChart(run, rounds, compactions)),
     ),
     section("By role", counters([...Object.entries(metrics.by_role), [h("b", "the run"), metrics]], names)),
@@ -62,9 +62,7 @@ export function metricsTab(run, { time, turns, rounds, compactions }) {
       "By round",
       fold("rounds", `All ${number(rounds.length)}`, () => counters(linked(rounds), ofRounds), rounds.length <= 100),
     ),
-    quiet(
-      "Tokens/s is all output tokens over all generation time. TTFT is a mean. A dash is a figure that the provider didn't give.",
-    ),
+    quiet("Tokens/s is all output over all generation time. TTFT is a mean. A dash is a figure that wasn't given."),
   ];
 }
 

@@ -69,5 +69,6 @@ async def test_an_evals_cells_open_its_runs(sklo, board):
     scores = board.section("Scores").locator("tbody tr")
     await expect(scores.first).to_contain_text("scripted model")
     await expect(scores.locator("td:nth-child(3) b")).to_have_text(["100%", "0%"])
+    await expect(board.section("What went wrong")).to_contain_text('has "hera2" at /host')
     await board.press("completed but wrong", "link")
     await expect(board.row("write_file")).to_contain_text("hera2")

@@ -9,6 +9,7 @@ from playwright.async_api import expect
 
 from sklo.board.export import export_page
 from sklo.board.view import RunView
+from sklo.events import SignalReceived
 from sklo.testing import Raw, Reply, call, fail_verdict, incident, pass_verdict, say, turn, write
 from tests.conftest import KEY
 from tests.harness import DONE, TEXT
@@ -217,6 +218,19 @@ async def test_a_body_that_the_store_has_lost_is_named_and_the_rest_still_shows(
         await show(f"runs/{sklo.id}/trace/worker-1.0")
         await expect(board.detail).to_contain_text("is missing")
         await expect(board.section("Reply")).to_contain_text("write_file")
+
+
+async def test_the_far_rows_of_a_long_run_are_drawn_when_they_are_reached(sklo, board):
+    await sklo.run([DONE])
+    trace = await sklo.trace()
+    trace.events[-1:-1] = [
+        SignalReceived(name="say", kind="say", message=f"note {n}", time=trace.events[-1].time) for n in range(600)
+    ]
+    await open_export(sklo, board)
+    await expect(board.row("note 0")).to_be_visible()
+    await expect(board.row("note 599")).to_have_count(0)
+    await board.page.keyboard.press("G")
+    await expect(board.row("note 599")).to_be_in_viewport()
 
 
 async def test_the_theme_follows_the_system_until_it_is_switched(board):

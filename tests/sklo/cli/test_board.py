@@ -37,6 +37,12 @@ async def test_a_port_that_cannot_be_had_is_named():
         await board(port=70000)
 
 
+async def test_a_token_that_no_browser_could_send_is_refused(monkeypatch):
+    monkeypatch.setenv("SKLO_BOARD_TOKEN", "tajné heslo")
+    with pytest.raises(SkloError, match="SKLO_BOARD_TOKEN"):
+        await board(port=0)
+
+
 async def test_an_export_holds_the_run_and_not_its_key(sklo, monkeypatch):
     echo = Reply(text=DONE.text, reasoning=f"I was called with {KEY}")
     await sklo.run([echo], roles={"worker": {"api_key_env": "TEST_API_KEY"}})
