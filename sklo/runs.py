@@ -104,17 +104,18 @@ class Runs:
 
     async def open(self, name: str) -> RunReader:
         """The run that an id, a unique prefix or `last` names, read up to now."""
-        if name != "last" and (reader := await self._read(name)):
+        if name != "last" and (reader := await self.read(name)):
             return reader
         ids = [listing.id for listing in await self.list()]
         matches = ids[:1] if name == "last" else [run_id for run_id in ids if name and run_id.startswith(name)]
         if len(matches) > 1:
             raise SkloError(f"{name!r} starts {len(matches)} ids, such as {', '.join(matches[:3])}. Give more of it.")
-        if matches and (reader := await self._read(matches[0])):
+        if matches and (reader := await self.read(matches[0])):
             return reader
         raise NoSuchRun(f"There is no run {name!r}.{suggestion(name, ids)} `sklo list` shows the runs.")
 
-    async def _read(self, run_id: str) -> RunReader | None:
+    async def read(self, run_id: str) -> RunReader | None:
+        """The run of exactly this id, if there is one."""
         reader = RunReader(self.connection, well_formed(run_id))
         try:
             await reader.refresh()

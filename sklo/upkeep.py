@@ -13,14 +13,15 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from sklo.errors import RunError, SkloError
 from sklo.events import ProviderRequest
-from sklo.runs import NoSuchRun, Runs
+from sklo.runs import Runs, list_executions
 from sklo.services.embedded import WORKER_COMMAND
 from sklo.store import Store
 from sklo.store.receipts import Receipts
 from sklo.store.requests import Requests
+from sklo.temporal import RUN_WORKFLOW
 from sklo.trace.projection import Trace
 from sklo.trace.references import References
-from sklo.trace.report import ending
+from sklo.trace.report import awaited, ending
 
 _IN_FLIGHT_SECONDS = 6 * 3600
 _GONE_SECONDS = 90
@@ -69,17 +70,16 @@ async def delete(runs: Runs, trace: Trace) -> tuple[int, int]:
         raise SkloError(f"The run {trace.id} is still open. Stop it first with `sklo cancel {trace.id}`.")
     own, others = References(runs.store), References(runs.store)
     own.add(trace)
-    listings = [listing for listing in await runs.list() if listing.id != trace.id]
-    for listing in listings:
-        try:
-            reader = await runs.open(listing.id)
-        except NoSuchRun:
-            continue
-        others.add(reader.trace, reader.live.progress)
+    busy = False
+    # Closed executions count too: for a moment, a run that continues as new may be listed with no open one.
+    executions = await list_executions(runs.connection, f"WorkflowType = '{RUN_WORKFLOW}'")
+    for run_id in {info.execution.workflow_id for info in executions} - {trace.id}:
+        if reader := await runs.read(run_id):
+            others.add(reader.trace, reader.live.progress)
+            busy |= not ending(reader.trace) and not awaited(reader.trace)
     await _delete_history(runs, trace)
     Receipts(runs.store, trace.id).clear()
     # A call in flight may have stored an object that its run's history doesn't name yet.
-    busy = any(listing.status == "running" for listing in listings)
     spared_from = max(datetime.fromisoformat(end.time or "").timestamp(), time.time() - _IN_FLIGHT_SECONDS)
     sizes = []
     for path in map(runs.store.path, own.found - others.found):

@@ -4,9 +4,12 @@ import sys
 
 import psutil
 import pytest
+from temporalio import workflow
+from temporalio.worker import Worker
 
+from sklo import temporal
 from sklo.testing import call, turn, write
-from tests.harness import DONE, TEXT, outcome
+from tests.harness import DONE, TEXT, outcome, until
 
 SCRIPT = [turn("wait", signal="GO"), write("out.md", TEXT), DONE]
 
@@ -73,3 +76,25 @@ async def test_a_folder_that_the_worker_has_never_seen(sklo):
     assert not sklo.work.exists() and not sklo.asked()
     sklo.work.mkdir()
     await assert_a_retry_completes(sklo)
+
+
+@workflow.defn(name=temporal.RUN_WORKFLOW, sandboxed=False)
+class AnotherVersion:
+    @workflow.run
+    async def run(self, config):
+        await workflow.sleep(60)
+
+
+async def test_a_worker_that_cant_replay_a_run_stalls_it_and_does_it_no_harm(sklo, workers):
+    async def is_stalled():
+        return ((await sklo.report()).doing or "").startswith("Stalled")
+
+    await workers.start()
+    await sklo.start(by_position)
+    await sklo.waiting()
+    workers.kill()
+    async with Worker(sklo.runs.client, task_queue=workers.queue, workflows=[AnotherVersion]):
+        await sklo.signal("GO")
+        await until(is_stalled)
+    await workers.start("second")
+    assert outcome(await sklo.wait()) == "completed"
