@@ -1,4 +1,4 @@
-"""What keeps other sites and other users out of a page that can start runs and approve commands."""
+"""What keeps other sites, and whoever lacks the token, out of a page that can start runs and approve commands."""
 
 import secrets
 from collections.abc import Collection

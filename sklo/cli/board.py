@@ -82,5 +82,8 @@ async def export(run: Run, /, *, output: Annotated[Path | None, Parameter(name=[
     if output.exists() and not output.is_file():  # Such as /dev/stdout, which must not be replaced.
         output.write_bytes(page)
         return
-    write_atomically(output.resolve(), page)
+    try:
+        write_atomically(output.resolve(), page)
+    except OSError as error:
+        raise SkloError(f"Can't write {output}: {error.strerror}. Name another file with -o.") from None
     say(f"Wrote {output} ({len(page) / 1e6:.1f} MB).")
