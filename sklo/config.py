@@ -115,7 +115,7 @@ class Limits(Section):
     tool_seconds: Seconds = 300
     tool_output_chars: Annotated[int, Field(ge=500, le=1_000_000)] = 24_000
     snapshot_bytes: Annotated[int, Field(ge=0)] = 100_000_000
-    history_events: Annotated[int, Field(ge=30, le=40_000)] = 4000
+    history_events: Annotated[int, Field(ge=30, le=40_000)] = 1000
 
 
 class Role(Section):

@@ -10,7 +10,8 @@ from sklo.errors import SkloError
 from sklo.home import home
 from sklo.services.notices import Notices
 
-_PACKAGES = {"temporal": "temporalio-cli", "ollama": "ollama", "llama-server": "llama.cpp"}
+_PACKAGES = {"temporal": "temporalio-cli", "llama-server": "llama.cpp"}
+_MODEL_SERVERS = ("ollama", "llama.cpp")
 
 
 def program(name: str, notices: Notices, folder: Path | None = None) -> Path:
@@ -21,7 +22,7 @@ def program(name: str, notices: Notices, folder: Path | None = None) -> Path:
         notices.tell(f"Installing {name} from conda-forge into {prefix}")
         try:
             with ThreadPoolExecutor(1) as thread:  # The caller may be inside an event loop of its own.
-                thread.submit(asyncio.run, _install(_PACKAGES[name], prefix)).result()
+                thread.submit(asyncio.run, _install(_PACKAGES.get(name, name), prefix)).result()
         except Exception as error:
             raise SkloError(
                 f"Can't install {name} from conda-forge: {error}\nCheck the network, or put `{name}` on PATH yourself."
@@ -35,6 +36,6 @@ async def _install(package: str, prefix: Path) -> None:
 
     machine = VirtualPackage.detect()
     has_gpu = any("cuda" in repr(found).lower() for found in machine)
-    cpu_build = package != "temporalio-cli" and sys.platform == "linux" and not has_gpu
+    cpu_build = package in _MODEL_SERVERS and sys.platform == "linux" and not has_gpu
     records = await solve(["conda-forge"], [f"{package} * cpu*" if cpu_build else package], virtual_packages=machine)
     await install(records, prefix, show_progress=sys.stderr.isatty())
