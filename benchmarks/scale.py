@@ -16,7 +16,7 @@ from sklo.testing import ScriptedModel, turn
 from tests.harness import Stack, cli
 
 _CONTEXT_SIZE = 32_768
-_IDLE_SECONDS = 30
+_IDLE_SECONDS = 15
 
 
 async def long_run(stack: Stack, runs: Runs, rounds: int) -> None:

@@ -15,17 +15,11 @@ from tests.harness import ROOT, installed
 UNITS = sorted((ROOT / "deploy" / "systemd").glob("*.service"))
 
 
-def compose_command():
-    for command in (["docker-compose"], ["docker", "compose"]):
-        if shutil.which(command[0]):
-            version = subprocess.run([*command, "version", "--short"], capture_output=True, text=True)
-            if version.returncode == 0 and not version.stdout.startswith("1."):
-                return command
-    pytest.skip("Docker Compose 2 or later is not installed")
-
-
 def test_the_compose_file_is_valid_and_publishes_only_on_loopback(tmp_path):
-    command = [*compose_command(), "--file", ROOT / "deploy" / "compose.yaml", "config", "--format", "json"]
+    compose = installed("docker-compose")
+    if subprocess.check_output([compose, "version", "--short"]).startswith(b"1."):
+        pytest.skip("the docker-compose on PATH is older than version 2")
+    command = [compose, "--file", ROOT / "deploy" / "compose.yaml", "config", "--format", "json"]
     variables = {"SKLO_WORK": str(tmp_path), "POSTGRES_PASSWORD": "chosen"}
     services = json.loads(subprocess.check_output(command, env=os.environ | variables))["services"]
     assert {port["host_ip"] for service in services.values() for port in service.get("ports", ())} == {"127.0.0.1"}
