@@ -1,10 +1,10 @@
 """What both baselines are held to. Without bounds, a weak model's loop can go on for hours."""
 
-TURNS = 3
-ROUNDS_PER_TURN = 3
+TURNS = 2
+ROUNDS_PER_TURN = 2
 REQUESTS = TURNS * (ROUNDS_PER_TURN + 1)
 """Sklo's worker gets one more request in each turn, to wrap up."""
-PREDICTION_LIMIT = 300
+PREDICTION_LIMIT = 200
 TEMPERATURE = 0
 CONTEXT = 8192
 SECONDS = 480

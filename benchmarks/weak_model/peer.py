@@ -1,6 +1,7 @@
 """The Pydantic AI baseline: a plain agent with Sklo's own tools, scored by the same oracle.
 
-sweep.py runs this in an environment of its own: peer.py ENDPOINT MODEL SUITE TAG. It prints a line of JSON a task.
+sweep.py runs this in an environment of its own: peer.py ENDPOINT MODEL SUITE TAG [TASK…].
+It prints a line of JSON for each task.
 """
 
 import asyncio
@@ -79,10 +80,10 @@ async def attempt(model: OpenAIChatModel, number: int, task: suite.Task, work_di
     usage, error, began = RunUsage(), None, time.monotonic()
     try:
         async with asyncio.timeout(bounds.SECONDS):
-            done = await agent.run(prompt(config), usage=usage, usage_limits=UsageLimits(request_limit=bounds.REQUESTS))
-        print(f"{usage.requests} requests, {usage.tool_calls} tool calls: {done.output[:200]!r}", file=sys.stderr)
+            await agent.run(prompt(config), usage=usage, usage_limits=UsageLimits(request_limit=bounds.REQUESTS))
     except (AgentRunError, TimeoutError) as stop:
         error = "time_limit" if isinstance(stop, TimeoutError) else type(stop).__name__
+    print(f"{task.name}: {usage.requests} requests, {usage.tool_calls} tool calls ran", file=sys.stderr)
     problems = judge(task.rules.oracle, in_folder(work_dir))
     return TrialResult(
         trial=number,
@@ -96,9 +97,9 @@ async def attempt(model: OpenAIChatModel, number: int, task: suite.Task, work_di
     )
 
 
-async def main(endpoint: str, model_name: str, suite_folder: str, tag: str) -> None:
+async def main(endpoint: str, model_name: str, suite_folder: str, tag: str, *names: str) -> None:
     model = OpenAIChatModel(model_name, provider=OllamaProvider(base_url=f"{endpoint}/v1"))
-    for number, task in enumerate(suite.load(Path(suite_folder), tags=[tag])):
+    for number, task in enumerate(suite.load(Path(suite_folder), names, [tag])):
         with tempfile.TemporaryDirectory() as folder:
             result = await attempt(model, number, task, Path(folder, "work"))
         print(TrialStatus(task=task.name, config="default", result=result).model_dump_json(), flush=True)

@@ -8,6 +8,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -42,6 +43,9 @@ GUIDANCE_OFF = {
     },
 }
 
+Keep = Callable[[Sequence[TrialStatus]], None]
+"""Saves the trials so far, so that a sweep which is cut short loses none."""
+
 
 def serve_models(endpoint: str | None) -> tuple[str, str]:
     """An Ollama's address and its name for the model, which it now also has under a template that renders tools."""
@@ -58,41 +62,57 @@ def serve_models(endpoint: str | None) -> tuple[str, str]:
     return str(worker.endpoint), str(worker.model)
 
 
-async def run_sklo(config: settings.Layer, part: str) -> list[TrialStatus]:
-    tasks = suite.load(SUITE, tags=[part])
+async def run_sklo(config: settings.Layer, tasks: list[suite.Task], keep: Keep) -> None:
     evaluation = await evals.start(SUITE, tasks, {"default": config}, TerminalNotices(), time_limit=bounds.SECONDS)
     print(f"`sklo eval --show {evaluation.plan.id}` follows it.", file=sys.stderr)
     while (report := await evaluation.report()).status == "running":
+        keep(report.trials)
         await asyncio.sleep(2)
+    keep(report.trials)
     if report.status != "completed":
         sys.exit(f"The eval {report.id} is {report.status}. {report.error or ''}")
-    return list(report.trials)
 
 
-def run_peer(endpoint: str, part: str) -> list[TrialStatus]:
+def run_peer(endpoint: str, part: str, tasks: list[suite.Task], keep: Keep) -> None:
     python, installed = HERE / ".venv/bin/python", HERE / ".venv/.installed"
     if not installed.exists():
         uv = [sys.executable, "-m", "uv", "--quiet"]
         subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, HERE / ".venv"], check=True)
         subprocess.run([*uv, "pip", "install", "-p", python, "-e", ROOT, "-r", HERE / "requirements.txt"], check=True)
         installed.touch()
-    command = [python, HERE / "peer.py", endpoint, WITH_TOOLS, SUITE, part]
-    printed = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-    return [TrialStatus.model_validate_json(line) for line in printed.splitlines()]
+    command = [python, HERE / "peer.py", endpoint, WITH_TOOLS, SUITE, part, *(task.name for task in tasks)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as peer:
+        trials: list[TrialStatus] = []
+        for line in peer.stdout or ():
+            trials.append(TrialStatus.model_validate_json(line))
+            keep(trials)
+    if peer.returncode:
+        sys.exit("The Pydantic AI baseline crashed.")
 
 
-def measure(arm: str, part: str, endpoint: str, plain_model: str) -> None:
+def measure(arm: str, part: str, endpoint: str, plain_model: str, *, resume: bool) -> None:
+    earlier = results(arm, part) if resume else []
+    if not (tasks := [t for t in suite.load(SUITE, tags=[part]) if all(t.name != trial.task for trial in earlier)]):
+        return
     commit = subprocess.run(["git", "describe", "--always"], cwd=ROOT, capture_output=True, text=True, check=False)
     worker = {"provider": "ollama", "endpoint": endpoint, "model": plain_model if arm == "defaults" else WITH_TOOLS}
     config = settings.merge({"roles": {"worker": worker}}, GUIDANCE_OFF if arm == "guidance-off" else {})
-    trials = run_peer(endpoint, part) if arm == "pydantic-ai" else asyncio.run(run_sklo(config, part))
-    kept = {
-        "commit": commit.stdout.strip(),
-        "date": datetime.now(UTC).date().isoformat(),
-        "trials": [trial.model_dump(mode="json", exclude_none=True, exclude={"run"}) for trial in trials],
-    }
     (HERE / "results").mkdir(exist_ok=True)
-    (HERE / f"results/{arm}.{part}.json").write_text(json.dumps(kept, indent=1, ensure_ascii=False) + "\n")
+
+    def keep(trials: Sequence[TrialStatus]) -> None:
+        ended = [t.model_dump(mode="json", exclude_none=True, exclude={"run"}) for t in (*earlier, *trials) if t.result]
+        kept = {"commit": commit.stdout.strip(), "date": datetime.now(UTC).date().isoformat(), "trials": ended}
+        (HERE / f"results/{arm}.{part}.json").write_text(json.dumps(kept, indent=1, ensure_ascii=False) + "\n")
+
+    if arm == "pydantic-ai":
+        run_peer(endpoint, part, tasks, keep)
+    else:
+        asyncio.run(run_sklo(config, tasks, keep))
+
+
+def results(arm: str, part: str) -> list[TrialStatus]:
+    path = HERE / f"results/{arm}.{part}.json"
+    return list(map(TrialStatus.model_validate, json.loads(path.read_text())["trials"])) if path.exists() else []
 
 
 def print_table() -> None:
@@ -106,8 +126,7 @@ def print_table() -> None:
     print("|---" * 7 + "|")
     for part in PARTS:
         for arm, title in ARMS.items():
-            if (path := HERE / f"results/{arm}.{part}.json").exists():
-                trials = [TrialStatus.model_validate(trial) for trial in json.loads(path.read_text())["trials"]]
+            if trials := results(arm, part):
                 found = score("default", trials, [MODEL], scripted=False)
                 rates = map(rate, (found.right, found.wrong, found.failed))
                 print("|", " | ".join([title, part, *rates, mean(found.tokens), mean(found.seconds)]), "|")
@@ -118,12 +137,13 @@ def main() -> None:
     parser.add_argument("--endpoint", help="an Ollama; default: the one that `sklo run` would find or start")
     parser.add_argument("--arms", nargs="*", choices=ARMS, default=list(ARMS), help="with none, only print the table")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:1])
+    parser.add_argument("--resume", action="store_true", help="run only the tasks that have no result yet")
     options = parser.parse_args()
     served = serve_models(options.endpoint) if options.arms else ("", "")
     for part in options.parts:
         for arm in options.arms:
             print(f"{ARMS[arm]}, on the {part} tasks", file=sys.stderr)
-            measure(arm, part, *served)
+            measure(arm, part, *served, resume=options.resume)
     print_table()
 
 
