@@ -21,6 +21,13 @@ class Record(BaseModel):
     def encode(self) -> bytes:
         return self.model_dump_json(exclude_none=True).encode()
 
+    @classmethod
+    def build_all(cls) -> None:
+        """Validators are built on first use, so that a command starts quickly. A server builds them beforehand."""
+        for kind in cls.__subclasses__():
+            kind.model_rebuild()
+            kind.build_all()
+
 
 class Body(Record):
     """A text of any size. With `sha256`, the whole is in the store and `text` is only an excerpt."""

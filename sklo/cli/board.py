@@ -1,6 +1,7 @@
 """Commands that show runs in a browser."""
 
 import errno
+import gc
 import re
 import sys
 from pathlib import Path
@@ -13,6 +14,7 @@ from sklo.board.address import link
 from sklo.cli.output import Run, say, warn
 from sklo.errors import SkloError
 from sklo.home import board_port
+from sklo.record import Record
 from sklo.services.service import Service
 
 _EVERYWHERE = ("0.0.0.0", "::", "")
@@ -42,6 +44,9 @@ async def board(
         raise SkloError(f"There is no port {port}. Choose one from 1 to 65535, or 0 for any free one.")
     name = "127.0.0.1" if host in _EVERYWHERE else f"[{host}]" if ":" in host else host
     serving = server([name, *(allow_host or ())])
+    serving.config.load()
+    Record.build_all()
+    gc.freeze()  # Reading a long run sets off collections, which needn't go through all that was imported.
     try:
         listener = listen(host, port)
     except OSError as error:
