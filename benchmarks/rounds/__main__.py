@@ -33,7 +33,7 @@ async def main() -> None:
     parser.add_argument("--rounds", nargs="+", type=int, default=[20, 200, 2000])
     parser.add_argument("--only", nargs="+", choices=TITLES, default=list(TITLES))
     parser.add_argument("--repeats", type=int, default=3, help=f"of runs shorter than {BRIEF_SECONDS} s")
-    parser.add_argument("--limit", type=float, default=75, metavar="SECONDS", help="after which a peer is stopped")
+    parser.add_argument("--limit", type=float, default=60, metavar="SECONDS", help="after which a peer is stopped")
     parser.add_argument("--environments", type=Path, default=user_cache_path("sklo-peers"), metavar="DIR")
     options = parser.parse_args()
     pythons = {name: install(name, options.environments) for name in options.only}
