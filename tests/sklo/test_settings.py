@@ -3,7 +3,10 @@ from pathlib import Path
 import pytest
 
 from sklo import settings
+from sklo.contracts import ContractRegistry
 from sklo.errors import SkloError
+from sklo.inputs import find_inputs
+from tests.harness import ROOT
 
 GOAL = {"goal": "Do it."}
 
@@ -92,3 +95,12 @@ def test_every_change_is_held_in_the_home_folder_unless_the_user_says_otherwise(
     at_home = {"work_dir": str(Path.home())}
     assert settings.resolve(GOAL, at_home, user={}).approval == "changes"
     assert settings.resolve(GOAL, at_home, {"approval": "risky"}, user={}).approval == "risky"
+
+
+@pytest.mark.parametrize("run_file", sorted(ROOT.glob("examples/*/run.toml")), ids=lambda path: path.parent.name)
+def test_an_example_finds_its_inputs_and_contracts_from_any_folder(run_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = settings.resolve(settings.run_file(run_file), user={})
+
+    assert find_inputs(config)
+    assert all(ContractRegistry(config.contracts).load(a.contract) for a in config.artifacts if a.contract)

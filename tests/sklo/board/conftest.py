@@ -25,6 +25,11 @@ class Board:
     def row(self, text):
         return self.page.get_by_role("treeitem").filter(has_text=text)
 
+    async def select(self, row):
+        """Returns once the right pane shows the row, and no longer the one before."""
+        await row.click()
+        await expect(self.detail).to_have_attribute("data-key", (await row.get_attribute("id")).removeprefix("row-"))
+
     @property
     def selected(self):
         return self.page.get_by_role("treeitem", selected=True)

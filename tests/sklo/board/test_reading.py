@@ -40,7 +40,7 @@ async def test_the_incident_run_reads_the_same_on_the_board_and_offline(sklo, bo
         await search_the_run(board)
         await read_the_tabs(board)
         await board.page.keyboard.press("1")
-        await board.row("Round 0").last.click()
+        await board.select(board.row("Round 0").last)
         await board.press("Raw", "tab")
         await board.section("Request").get_by_role("button", name="Show all").click()
         assert await board.section("Request").locator("pre").text_content() == sklo.asked("validator")[0].raw.decode()
@@ -75,7 +75,7 @@ async def search_the_run(board):
     await board.page.keyboard.type("PASSWORDauthentication yes")
     await board.page.keyboard.press("Enter")
     await expect(board.row("list_files")).to_be_hidden()
-    await board.row("config/sshd_config").first.click()
+    await board.select(board.row("config/sshd_config").first)
     await expect(board.section("Result")).to_contain_text("PasswordAuthentication yes")
     assert await board.page.evaluate("() => CSS.highlights.get('found').size") == 1
     await board.page.keyboard.press("Escape")
@@ -103,7 +103,7 @@ async def test_a_tool_call_shows_its_raw_arguments_first_and_leads_to_the_round_
     await sklo.run([call("read_file", path="notes.txt", offset="2"), DONE])
     (called,) = await sklo.events("model.tool_call")
     await board.open(f"runs/{sklo.id}")
-    await board.row("read_file").click()
+    await board.select(board.row("read_file"))
 
     titles = ["Raw arguments", "Parsed arguments", "What the runtime changed", "Result", "The round that reacted"]
     await expect(board.detail.locator("h3")).to_contain_text(titles)
@@ -205,9 +205,9 @@ async def test_what_the_runtime_did_is_never_credited_to_the_model(sklo, board):
     await expect(board.page.locator(".outcome")).to_contain_text("guided")
     for text in ("Turn 1", "read_file", "order.json/sku", "write_file", "step 1 is done"):
         await expect(board.row(text).first.locator(".tag")).to_have_text("runtime")
-    await board.row("write_file").click()
+    await board.select(board.row("write_file"))
     await expect(board.fact("Asked for by")).to_have_text("the runtime, not the model")
-    await board.row("step 1 is done").click()
+    await board.select(board.row("step 1 is done"))
     await expect(board.section("The runtime's claim")).to_be_visible()
 
 

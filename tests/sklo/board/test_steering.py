@@ -41,14 +41,14 @@ async def test_tokens_and_events_arrive_without_moving_the_selection_or_the_scro
     await sklo.start(worker)
     await board.open(f"runs/{sklo.id}")
     await expect(board.detail.locator(".live")).to_contain_text("Let me see where")
-    await board.row("Round 1").click()
+    await board.select(board.row("Round 1"))
     await expect(board.section("Sent")).to_contain_text("line 20")
     await expect(board.section("Reply")).to_contain_text("Let me see where")
     go_on.set()
     await expect(board.section("Reply")).to_contain_text("pwd")
     await expect(board.selected).to_contain_text("Round 1")
 
-    await board.row('"limit": 40').click()
+    await board.select(board.row('"limit": 40'))
     await board.detail.get_by_role("button", name="Show all").click()
     scrolled = board.page.locator(".tree, .detail")
     await scrolled.evaluate_all("panes => panes.forEach((pane) => (pane.scrollTop = 90))")
@@ -80,7 +80,7 @@ async def test_a_held_write_is_pinned_with_its_diff_and_can_be_denied_or_approve
     assert (sklo.work / "ssh.conf").read_text() == "Port 22\nPasswords no\n"
     await expect(await board.tab("Artifacts")).to_contain_text("Passwords no")
     await board.tab("Trace")
-    await board.row('"new": "no"').click()
+    await board.select(board.row('"new": "no"'))
     await expect(board.section("Approval")).to_contain_text("Approved by")
 
 

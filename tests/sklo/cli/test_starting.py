@@ -5,6 +5,7 @@ import select
 import signal
 import subprocess
 import sys
+from functools import partial
 
 from sklo.testing import turn, write
 from tests.harness import DONE, ROOT, TEXT, outcome
@@ -18,7 +19,8 @@ class Terminal:
     def __init__(self, *words):
         self.screen, (self.fd, child) = "", pty.openpty()
         command = [sys.executable, "-P", "-m", "sklo", *map(str, words)]
-        self.process = subprocess.Popen(command, stdin=child, stdout=child, stderr=child)
+        heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits ignoring it.
+        self.process = subprocess.Popen(command, stdin=child, stdout=child, stderr=child, preexec_fn=heed_ctrl_c)
         os.close(child)
 
     def expect(self, text):
