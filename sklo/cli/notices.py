@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from sklo.cli.output import say
 from sklo.services.notices import Advance, Notices
 
+_STEP_BYTES = 500_000_000
+"""Between two lines on a download whose size the server doesn't give."""
+
 
 class TerminalNotices(Notices):
     def tell(self, text: str) -> None:
@@ -22,7 +25,7 @@ class TerminalNotices(Notices):
     def progress(self, title: str) -> Iterator[Advance]:
         if not sys.stderr.isatty():
             self.tell(title)
-            yield self._by_quarters()
+            yield self._in_steps()
             return
         from rich import progress
         from rich.console import Console
@@ -34,13 +37,13 @@ class TerminalNotices(Notices):
             yield lambda done, total: bars.update(task, completed=done, total=total, size=f"{done / 1e6:,.0f} MB")
             bars.update(task, completed=1, total=1)
 
-    def _by_quarters(self) -> Advance:
+    def _in_steps(self) -> Advance:
         shown = 0
 
         def advance(done: int, total: int | None) -> None:
             nonlocal shown
-            if total and (quarter := min(4 * done // total, 4)) > shown:
-                shown = quarter
-                self.tell(f"  {25 * quarter}% of {total / 1e6:,.0f} MB")
+            if (step := min(4 * done // total, 4) if total else done // _STEP_BYTES) > shown:
+                shown = step
+                self.tell(f"  {25 * step}% of {total / 1e6:,.0f} MB" if total else f"  {done / 1e6:,.0f} MB")
 
         return advance
