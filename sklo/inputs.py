@@ -43,9 +43,8 @@ def find_inputs(config: RunConfig) -> list[str]:
             raise _invalid(f"The input {outside} is a link out of work_dir. Copy the file into {root}.")
         names = sorted({path.relative_to(root).as_posix() for path in paths} - artifacts)
         if not names:
-            raise _invalid(
-                f"The input {written!r} matches no file in {root}. Inputs start at work_dir, which is the current folder unless set."
-            )
+            cure = "Inputs start at work_dir, which is the current folder unless it is set."
+            raise _invalid(f"The input {written!r} matches no file in {root}. {cure}")
         found.update(dict.fromkeys(names))
         if len(found) > MAX_INPUTS:
             raise _invalid(f"There are more than {MAX_INPUTS} inputs, and each must be read. Narrow {written!r}.")

@@ -68,19 +68,19 @@ async def test_a_background_job_holds_nothing_up(scope, sleeper, sandboxed):
         "echo x > .git/config",
         "cat ../home/diary",
         "cat ../beside",
-        "echo x > ../shared/tool",
+        "echo x > ../lent/tool",
     ],
 )
 async def test_the_sandbox_keeps_a_command_to_its_own_files(work, scope, monkeypatch, command):
-    files = [work / name for name in ("logs/a.log", ".git/config", "../home/diary", "../beside", "../shared/tool")]
+    files = [work / name for name in ("logs/a.log", ".git/config", "../home/diary", "../beside", "../lent/tool")]
     for file in files:
         file.parent.mkdir(exist_ok=True)
         file.write_text("as it was")
     monkeypatch.setenv("HOME", str(work.parent / "home"))
-    inside = scope(inputs=["logs/a.log"], sandboxed=True, config={"sandbox_paths": [str(work.parent / "shared")]})
+    inside = scope(inputs=["logs/a.log"], sandboxed=True, config={"sandbox_paths": [str(work.parent / "lent")]})
     assert not (await run_command(inside, command)).ok
     assert {file.read_text() for file in files} == {"as it was"}
-    assert (await run_command(inside, "cat logs/a.log ../shared/tool > logs/copy")).ok
+    assert (await run_command(inside, "cat logs/a.log ../lent/tool > logs/copy")).ok
 
 
 @needs_sandbox
