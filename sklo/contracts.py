@@ -53,14 +53,14 @@ class Contract:
         try:
             _draft(self.schema).check_schema(cast(Any, self.schema), format_checker=SCHEMA_FORMATS)  # type: ignore[call-arg]
         except SchemaError as error:
-            where = _pointer(error.absolute_path) or "its root"
+            where = jsontext.pointer(error.absolute_path) or "its root"
             raise ValueError(f"it is no valid schema at {where}: {clip(error.message, 200)}") from None
 
     def violations(self, value: JsonValue) -> list[tuple[str, str]]:
         """Every way in which `value` breaks the contract, as a JSON pointer and a message."""
         validator = exact(_draft(self.schema))(self.schema, registry=self._registry, format_checker=FORMATS)
         try:
-            found = [(_pointer(error.absolute_path), _message(error)) for error in validator.iter_errors(value)]
+            found = [(jsontext.pointer(error.absolute_path), _message(error)) for error in validator.iter_errors(value)]
         except (Unresolvable, RecursionError, re.error) as error:
             raise _unavailable(self.id, f"it can't be applied ({clip(str(error), 200)}). Mend its schema.") from None
         return list(dict.fromkeys(found))
@@ -190,10 +190,6 @@ def _follow_references(resource: Resource[Any], resolver: Any, seen: set[int]) -
         _follow_references(child, resolver.in_subresource(child), seen)
 
 
-def _pointer(path: Iterable[str | int]) -> str:
-    return "".join("/" + str(part).replace("~", "~0").replace("/", "~1") for part in path)
-
-
 def _branch(miss: ValidationError) -> object:
     return next(iter(miss.relative_schema_path), None)
 
@@ -208,7 +204,7 @@ def _message(error: ValidationError) -> str:
     wrong_type = [miss for miss in error.context if miss.validator == "type" and not miss.relative_path]
     unmeant = {_branch(miss) for miss in wrong_type}
     if nearest := best_match(miss for miss in error.context if _branch(miss) not in unmeant):
-        place = f"at {_pointer(nearest.absolute_path)}, " * (nearest.absolute_path != error.absolute_path)
+        place = f"at {jsontext.pointer(nearest.absolute_path)}, " * (nearest.absolute_path != error.absolute_path)
         return clip(f"{message} (nearest: {place}{_message(nearest)})", 400)
     types = dict.fromkeys(repr(miss.validator_value) for miss in wrong_type)
     return clip(f"{clip(shown, 80)} is not of type {' or '.join(types)}", 400)

@@ -46,7 +46,7 @@ WRAP_UP = "This turn has no rounds left. Give your final reply for it now, sayin
 NO_MORE_TOOLS = "Error: not run, because this turn has no rounds left."
 UNREAD = "This input has not been read. Read it, and use what it says."
 _NAMED_INPUTS = 30
-_SCHEMA_CHARS = 4000
+SCHEMA_CHARS = 4000
 
 
 def role_prompts(*, ask: bool) -> dict[RoleName, str]:
@@ -57,7 +57,7 @@ def protocols(*, ask: bool) -> dict[RoleName, str]:
     return {"planner": _PLAN_PROTOCOL, "worker": "" if ask else _TURN_PROTOCOL, "validator": _VERDICT_PROTOCOL}
 
 
-def _paragraphs(*parts: str | None) -> str:
+def paragraphs(*parts: str | None) -> str:
     return "\n\n".join(filter(None, parts))
 
 
@@ -80,13 +80,13 @@ def brief(config: RunConfig, state: RunState, inputs: Sequence[str], schemas: Ma
         rules = requirements(artifact)
         if artifact.contract:
             schema = schemas.get(artifact.contract, "")
-            shown = f": {schema}" if 0 < len(schema) <= _SCHEMA_CHARS else ""
+            shown = f": {schema}" if 0 < len(schema) <= SCHEMA_CHARS else ""
             rules.append(f"JSON that meets the contract {artifact.contract}{shown}")
         return artifact.path + (f" ({'; '.join(rules)})" if rules else "")
 
     more = f", and {len(inputs) - _NAMED_INPUTS} more of {', '.join(config.inputs)}" * (len(inputs) > _NAMED_INPUTS)
     gates = ", ".join(f'"{name}"' for name in config.required_signals)
-    return _paragraphs(
+    return paragraphs(
         config.goal if config.ask else f"Goal: {config.goal}",
         f"Inputs, each of which must be read: {', '.join(inputs[:_NAMED_INPUTS])}{more}" if inputs else None,
         _listed("Artifacts to write:", [describe(config.artifact(path)) for path in state.owed]),
@@ -100,7 +100,7 @@ def recap(config: RunConfig, state: RunState, inputs: Sequence[str], schemas: Ma
     plan = [f"{n}. {step.text}{' (done)' * (n <= state.step)}" for n, step in enumerate(state.steps, 1)]
     delivered = [] if state.inbox else [name for name, decision in state.signals.items() if decision.granted]
     has_plan = bool(config.steps) or config.planning
-    return _paragraphs(
+    return paragraphs(
         brief(config, state, inputs, schemas),
         "\n".join(["Plan:", *plan]) if len(plan) > 1 else None,
         _listed("Memory:", [f"{key}: {text}" for key, text in state.memory.items()]),
@@ -190,7 +190,7 @@ def case(config: RunConfig, state: RunState, inputs: Sequence[str], record_chars
         claim = f"The worker says: {clip(record.summary, max(room, 200))}"
         steps.append("\n".join([title, claim, _listed("It really did:", deeds) or "It made no tool call."]))
     memory = _listed("The worker's notes:", [f"{key}: {text}" for key, text in state.memory.items()])
-    return _paragraphs(
+    return paragraphs(
         brief(config, state, inputs),
         _listed("Signals granted:", [name for name, decision in state.signals.items() if decision.granted]),
         *state.heard,

@@ -95,4 +95,4 @@ class _Asker:
         role = self.run.config.roles[self.turn.role]
         own = role.prompt if role.prompt != prompts.role_prompts(ask=False)[self.turn.role] else None
         example = next((message.content for message in question.example if message.role == "system"), None)
-        return "\n\n".join(filter(None, [own, example, role.instruction]))
+        return prompts.paragraphs(own, example, role.instruction)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from pydantic import JsonValue
 
 from sklo.text import count as plural
 from workflows.guidance import questions
+from workflows.guidance.choosing import Choice
 from workflows.guidance.evidence import Evidence, occurs, terms, words
 from workflows.guidance.job import Job
 
@@ -20,23 +20,14 @@ _NOT_BY_WORDS = re.compile(
 _MOST_CHOICES = 30
 
 
-@dataclass(frozen=True)
-class Count:
-    lines: int
-    how: str
-
-
 async def count(
     job: Job, name: str, field: Mapping[str, JsonValue], guess: JsonValue, evidence: Evidence
-) -> Count | None:
+) -> Choice | None:
     """None unless the field is plainly a count that words in the lines decide."""
     asked = f"{name.replace('_', ' ')}: {questions.description(name, field)}"
-    signs = (
-        _COUNTING.search(job.goal),
-        _COUNTING.search(asked) or "number of" in asked,
-        not occurs(guess, evidence.text),
-    )
-    if field.get("type") != "integer" or not signs[0] or not any(signs[1:]) or _NOT_BY_WORDS.search(asked):
+    if field.get("type") != "integer" or not _COUNTING.search(job.goal) or _NOT_BY_WORDS.search(asked):
+        return None
+    if not _COUNTING.search(asked) and "number of" not in asked and occurs(guess, evidence.text):
         return None
     rows = [set(words(line.text)) for line in evidence.lines if line.text.strip() and not line.is_header]
     wanted = terms(asked)
@@ -50,4 +41,4 @@ async def count(
     needed = {word for word in choices if isinstance(picked, list) and word in picked}
     if not needed or not (lines := sum(needed <= row for row in rows)):
         return None
-    return Count(lines, f"the runtime counted {plural(lines, 'line')} with {' and '.join(map(repr, sorted(needed)))}")
+    return Choice(lines, f"the runtime counted {plural(lines, 'line')} with {' and '.join(map(repr, sorted(needed)))}")

@@ -16,6 +16,7 @@ _SMALL_WORDS = frozenset(
 )
 _LONGEST_BLOCK = 15
 _STEM = 4
+_FOCUS_CHARS = 800
 
 
 def words(text: str) -> list[str]:
@@ -77,6 +78,10 @@ class Evidence:
                 break
             kept = more
         return self.only(self.lines[index] for index in kept) if kept else None
+
+    def focused(self, query: str) -> "Evidence":
+        """The few lines that stand out for a query, or else all."""
+        return self.search(query, _FOCUS_CHARS) or self
 
     def only(self, lines: Iterable[Line]) -> "Evidence":
         """These lines in their order, under their tables' headers."""

@@ -21,7 +21,6 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "boolean": (bool,),
     "array": (list,),
 }
-_FOCUS_CHARS = 800
 
 
 def of(schema: JsonValue) -> Fields | None:
@@ -79,7 +78,7 @@ class _Poll:
     async def ask_again(self, name: str, first: JsonValue) -> None:
         job, field = self.job, self.fields[name]
         if count := await counting.count(job, name, field, first, self.everything):
-            self._record(name, [first], Choice(count.lines, count.how))
+            self._record(name, [first], count)
         elif "const" not in field:
             second = (await job.ask(questions.one_field(job, name, field))).fields.get(name)
             self.answers[name] = [first, second] if _fits(second, field) else [first]
@@ -101,7 +100,7 @@ class _Poll:
     async def _once_more(self) -> Mapping[str, JsonValue]:
         if self.tiebreak is None:
             job = self.job
-            focus = job.evidence.search(questions.query(job, self.fields), _FOCUS_CHARS) or job.evidence
+            focus = job.evidence.focused(questions.query(job, self.fields))
             self.tiebreak = (await job.ask(questions.all_fields_again(job, self.fields, focus))).fields
         return self.tiebreak
 
@@ -129,7 +128,7 @@ class _Poll:
 
 
 def pointer(name: str) -> str:
-    return name and "/" + name.replace("~", "~0").replace("/", "~1")
+    return name and jsontext.pointer([name])
 
 
 def _fits(value: JsonValue, field: Mapping[str, JsonValue]) -> bool:

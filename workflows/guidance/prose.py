@@ -6,15 +6,13 @@ from workflows.guidance import questions
 from workflows.guidance.evidence import words
 from workflows.guidance.job import Doubt, Draft, Job
 
-_FOCUS_CHARS = 800
-
 
 async def settle(job: Job) -> Draft | Doubt:
     reply = await job.ask(questions.short_text(job))
     first = file_content(reply.text, is_json=False)
     if reply.stored or "text" not in reply.fields:
         return Draft(first, reply.stored)
-    focus = job.evidence.search(job.goal, _FOCUS_CHARS) or job.evidence
+    focus = job.evidence.focused(job.goal)
     second = (await job.ask(questions.short_text_again(job, focus))).fields.get("text")
     drafts = [first, second] if isinstance(second, str) and second.strip() else [first]
 

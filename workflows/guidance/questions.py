@@ -13,13 +13,13 @@ from sklo.messages import Message
 from workflows import prompts
 from workflows.guidance.evidence import Evidence
 from workflows.guidance.job import Job, Question
+from workflows.prompts import paragraphs
 from workflows.schemas import STRING, array_of, object_of, one_of
 
 Fields = Mapping[str, Mapping[str, JsonValue]]
 """A flat contract's properties."""
 
 _SHORT, _MEDIUM = 300, 1000
-_SCHEMA_CHARS = 4000
 _YES_OR_NO = object_of(answer=one_of(["yes", "no"]))
 _TRIPS = """\
 trips.txt:
@@ -36,10 +36,6 @@ _EXAMPLE = (
     Message(role="user", content=_TRIPS),
     Message(role="assistant", content='{"departure": "08:20"}'),
 )
-
-
-def _paragraphs(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
 
 
 def description(name: str, field: Mapping[str, JsonValue]) -> str:
@@ -61,16 +57,16 @@ def _listed(fields: Fields) -> str:
 
 
 def all_fields(job: Job, fields: Fields) -> Question:
-    return Question(job.path, _paragraphs(job.evidence.shown(), job.task, _listed(fields)), job.schema, _MEDIUM)
+    return Question(job.path, paragraphs(job.evidence.shown(), job.task, _listed(fields)), job.schema, _MEDIUM)
 
 
 def all_fields_again(job: Job, fields: Fields, evidence: Evidence) -> Question:
-    text = _paragraphs(job.task, evidence.shown(), _listed(fields))
+    text = paragraphs(job.task, evidence.shown(), _listed(fields))
     return Question(f"{job.path} once more", text, job.schema, _MEDIUM, optional=True)
 
 
 def _by_example(job: Job, evidence: Evidence, name: str, question: str, schema: object) -> Question:
-    text = _paragraphs(evidence.shown(), f"Task: {job.task}\nQuestion: {question} ({name})?")
+    text = paragraphs(evidence.shown(), f"Task: {job.task}\nQuestion: {question} ({name})?")
     reply = {"type": "object", "properties": {name: schema}, "required": [name], "additionalProperties": False}
     return Question(f"{job.path}: {name}", text, reply, _SHORT, _EXAMPLE, optional=True)
 
@@ -81,13 +77,13 @@ def one_field(job: Job, name: str, field: Mapping[str, JsonValue]) -> Question:
 
 def is_it(job: Job, name: str, field: Mapping[str, JsonValue], value: JsonValue) -> Question:
     question = f"{description(name, field)}: is {jsontext.compact(value)} the right answer? Reply yes or no."
-    text = _paragraphs(job.evidence.shown(), job.task, question)
+    text = paragraphs(job.evidence.shown(), job.task, question)
     return Question(f"{job.path}: {name}", text, _YES_OR_NO, _SHORT, optional=True)
 
 
 def is_text_right(job: Job, content: str) -> Question:
     question = f"{job.path}:\n```\n{content.strip()}\n```\nIs {job.path} right? Reply yes or no."
-    return Question(job.path, _paragraphs(job.evidence.shown(), job.task, question), _YES_OR_NO, _SHORT, optional=True)
+    return Question(job.path, paragraphs(job.evidence.shown(), job.task, question), _YES_OR_NO, _SHORT, optional=True)
 
 
 def objection(job: Job, name: str, field: Mapping[str, JsonValue] | None, value: JsonValue) -> Question:
@@ -97,21 +93,21 @@ def objection(job: Job, name: str, field: Mapping[str, JsonValue] | None, value:
         'Reply in JSON, with the right answer in "right", and the line that shows it, copied exactly, in "line".'
     )
     schema = object_of(right=field or STRING, line=STRING)
-    text = _paragraphs(job.evidence.shown(), job.task, request)
+    text = paragraphs(job.evidence.shown(), job.task, request)
     return Question(f"{job.path}: {name}".removesuffix(": "), text, schema, _SHORT, optional=True)
 
 
 def words_to_count(job: Job, name: str, field: Mapping[str, JsonValue], choices: Sequence[str]) -> Question:
     question = f"To find this, lines will be counted: {description(name, field)}.\nWhich words must a line contain?"
     schema = object_of(words=array_of(one_of(choices), minItems=1, maxItems=3))
-    return Question(f"{job.path}: {name}", _paragraphs(job.task, question), schema, _SHORT, optional=True)
+    return Question(f"{job.path}: {name}", paragraphs(job.task, question), schema, _SHORT, optional=True)
 
 
 def short_text(job: Job) -> Question:
     request = (
         f'Reply in JSON, with the text for {job.path} in "text". Keep it short and give only what the task asks for.'
     )
-    return Question(job.path, _paragraphs(job.evidence.shown(), job.task, request), object_of(text=STRING), _MEDIUM)
+    return Question(job.path, paragraphs(job.evidence.shown(), job.task, request), object_of(text=STRING), _MEDIUM)
 
 
 def short_text_again(job: Job, evidence: Evidence) -> Question:
@@ -121,19 +117,19 @@ def short_text_again(job: Job, evidence: Evidence) -> Question:
 def whole_file(job: Job) -> Question:
     assert job.artifact
     rules = prompts.requirements(job.artifact)
-    if job.schema is not None and len(contract := jsontext.compact(job.schema)) <= _SCHEMA_CHARS:
+    if job.schema is not None and len(contract := jsontext.compact(job.schema)) <= prompts.SCHEMA_CHARS:
         rules.append(f"JSON that meets this schema: {contract}")
     request = "\n".join([f"Reply with the content of {job.path} alone.", *(f"- {rule}" for rule in rules)])
     evidence = job.evidence.shown(numbered=job.artifact.cites_evidence)
     any_json = {"anyOf": [{"type": "object"}, {"type": "array"}]} if job.artifact.is_json else None
-    return Question(job.path, _paragraphs(evidence, job.task, request), job.schema or any_json)
+    return Question(job.path, paragraphs(evidence, job.task, request), job.schema or any_json)
 
 
 def notes(job: Job) -> Question:
-    return Question("notes", _paragraphs(job.evidence.shown(), job.task, "Answer briefly."), tokens=_MEDIUM)
+    return Question("notes", paragraphs(job.evidence.shown(), job.task, "Answer briefly."), tokens=_MEDIUM)
 
 
 def quotes(job: Job, part: Evidence, number: int) -> Question:
     request = "This is one part of the input. Copy the lines of it that the task needs, if any."
     schema = object_of(lines=array_of(STRING, maxItems=20))
-    return Question(f"part {number}", _paragraphs(part.shown(), job.task, request), schema, _MEDIUM, optional=True)
+    return Question(f"part {number}", paragraphs(part.shown(), job.task, request), schema, _MEDIUM, optional=True)
