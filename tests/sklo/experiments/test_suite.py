@@ -92,4 +92,4 @@ def test_the_shipped_suite_can_run_and_holds_out_a_third_of_each_kind():
     tuning, held_out = (
         Counter(t.rules.tags[1] for t in suite.load(root, tags=[part])) for part in ("tuning", "held-out")
     )
-    assert tuning == held_out + held_out and held_out.total() == 10
+    assert tuning == held_out + held_out and held_out.total() == 20
