@@ -7,5 +7,5 @@ REQUESTS = TURNS * (ROUNDS_PER_TURN + 1)
 PREDICTION_LIMIT = 200
 TEMPERATURE = 0
 CONTEXT = 8192
-SECONDS = 480
-"""For every run of the sweep."""
+SECONDS = 7200
+"""For every run of the sweep. It is far more than a run takes, so that a slow machine changes no outcome."""

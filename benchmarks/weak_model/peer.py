@@ -75,7 +75,11 @@ async def attempt(model: OpenAIChatModel, number: int, task: suite.Task, work_di
         instructions=INSTRUCTIONS,
         tools=[as_pydantic_tool(tool, scope) for tool in LOCAL_TOOLS.values()],
         retries=bounds.REQUESTS,
-        model_settings={"temperature": bounds.TEMPERATURE, "extra_body": {"max_tokens": bounds.PREDICTION_LIMIT}},
+        model_settings={
+            "temperature": bounds.TEMPERATURE,
+            "timeout": bounds.SECONDS,
+            "extra_body": {"max_tokens": bounds.PREDICTION_LIMIT},
+        },
     )
     usage, error, began = RunUsage(), None, time.monotonic()
     try:

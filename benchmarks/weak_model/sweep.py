@@ -90,9 +90,9 @@ def run_peer(endpoint: str, part: str, tasks: list[suite.Task], keep: Keep) -> N
         sys.exit("The Pydantic AI baseline crashed.")
 
 
-def measure(arm: str, part: str, endpoint: str, plain_model: str, *, resume: bool) -> None:
+def measure(arm: str, part: str, endpoint: str, plain_model: str, *, names: Sequence[str], resume: bool) -> None:
     earlier = results(arm, part) if resume else []
-    if not (tasks := [t for t in suite.load(SUITE, tags=[part]) if all(t.name != trial.task for trial in earlier)]):
+    if not (tasks := [t for t in suite.load(SUITE, names, [part]) if all(t.name != trial.task for trial in earlier)]):
         return
     commit = subprocess.run(["git", "describe", "--always"], cwd=ROOT, capture_output=True, text=True, check=False)
     worker = {"provider": "ollama", "endpoint": endpoint, "model": plain_model if arm == "defaults" else WITH_TOOLS}
@@ -137,13 +137,14 @@ def main() -> None:
     parser.add_argument("--endpoint", help="an Ollama; default: the one that `sklo run` would find or start")
     parser.add_argument("--arms", nargs="*", choices=ARMS, default=list(ARMS), help="with none, only print the table")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:1])
+    parser.add_argument("--tasks", nargs="+", default=(), metavar="NAME", help="default: all of each part")
     parser.add_argument("--resume", action="store_true", help="run only the tasks that have no result yet")
     options = parser.parse_args()
     served = serve_models(options.endpoint) if options.arms else ("", "")
     for part in options.parts:
         for arm in options.arms:
             print(f"{ARMS[arm]}, on the {part} tasks", file=sys.stderr)
-            measure(arm, part, *served, resume=options.resume)
+            measure(arm, part, *served, names=options.tasks, resume=options.resume)
     print_table()
 
 
