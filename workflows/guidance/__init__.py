@@ -2,7 +2,9 @@
 
 goal_files   which files the goal names
 reading      the inputs, read through `read_file`, as evidence
+spotting     the few lines that a goal is about, among `records` or by `rules`
 drafting     an artifact's content: by `fields` and `counting`, as `prose`, or in one request
+choosing     which of the model's answers to believe
 judging      a verdict by narrow questions
 asking       the requests themselves, worded by `questions`
 """

@@ -40,17 +40,22 @@ def job_for(run: Runtime, talk: Conversation, evidence: Evidence, path: str = ""
         room=asker.room,
         ask=asker,
         decided=decided,
+        is_corrected=bool(run.state.heard or (talk.role == "worker" and _faults(run, path))),
     )
+
+
+def _faults(run: Runtime, path: str) -> list[str]:
+    state = run.state
+    return [fault for name, own in state.faults.items() if name == path or name not in state.owed for fault in own]
 
 
 def _remarks(run: Runtime, path: str) -> tuple[str, ...]:
     state = run.state
-    faults = [fault for name, own in state.faults.items() if name == path or name not in state.owed for fault in own]
     return (
         *([f"Now: {run.step.text}"] if len(state.steps) > 1 or run.config.steps else []),
         *(f"Notes from {key}: {text}" for key, text in state.memory.items()),
         *state.heard,
-        *(f"The last draft was refused: {fault}" for fault in faults[:_MOST_FAULTS]),
+        *(f"The last draft was refused: {fault}" for fault in _faults(run, path)[:_MOST_FAULTS]),
     )
 
 

@@ -1,12 +1,12 @@
 """Which of a model's answers for one field to believe, if any."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from workflows.guidance.evidence import Evidence, occurs
+from workflows.guidance.evidence import Evidence, Line, occurs
 from workflows.guidance.job import Doubt
 
 _FREE_TEXT_WORDS = 4
@@ -19,29 +19,70 @@ class Choice:
     reason: str
 
 
-def choose(answers: Sequence[JsonValue], others: Sequence[JsonValue], evidence: Evidence, task: str) -> Choice | Doubt:
-    """`others` are the values of the fields on which the model agrees with itself."""
-    source = f"{task}\n{evidence.text}"
+@dataclass(frozen=True)
+class Poll:
+    """A model's answers for one field. None is one that wasn't asked for or can't be used."""
+
+    first: JsonValue
+    """Given with all the other fields."""
+    said: JsonValue = None
+    """Given in a sentence, which is the way in which a small model is most often right."""
+    alone: JsonValue = None
+
+    @property
+    def answers(self) -> list[JsonValue]:
+        return [answer for answer in (self.first, self.said, self.alone) if answer is not None]
+
+    @property
+    def is_unanimous(self) -> bool:
+        return len(self.answers) > 1 and all(same(answer, self.first) for answer in self.answers)
+
+
+def choose(poll: Poll, evidence: Evidence, task: str) -> Choice | Doubt:
+    answers, source = poll.answers, f"{task}\n{evidence.text}"
+    grounded = [answer for answer in answers if occurs(answer, source)]
     if len(answers) == 1:
-        return Choice(answers[0], "the only usable answer")
+        return Choice(poll.first, "the only usable answer")
     for index, answer in enumerate(answers):
         if any(same(answer, later) for later in answers[index + 1 :]):
-            if _is_miscopied(answer, source):
-                return Doubt("the inputs hold values of that form, but not that one")
-            return Choice(answer, "two answers agree")
-    lines = [line.text for line in evidence.lines if others and all(occurs(value, line.text) for value in others)]
-    if len(lines) == 1 and len(beside := [answer for answer in answers if occurs(answer, lines[0])]) == 1:
-        return Choice(beside[0], "the only answer that stands on one line with the other values")
-    if len(grounded := [answer for answer in answers if occurs(answer, source)]) == 1:
+            return _objection(answer, poll, source) or Choice(answer, "two answers agree")
+    if len(grounded) == 1:
         return Choice(grounded[0], "the only answer that stands in the inputs")
-    phrases = [answer for answer in grounded if _is_free_text(answer)]
+    phrases = [answer for answer in grounded if is_free_text(answer)]
     if len(values := [answer for answer in grounded if answer not in phrases]) == 1 and all(
         occurs(values[0], str(phrase)) for phrase in phrases
     ):
         return Choice(values[0], "another answer quotes the words around it")
-    if all(map(_is_free_text, answers)):
-        return Choice(answers[0], "free text, which can't be compared")
+    if all(map(is_free_text, answers)):
+        return Choice(poll.first, "free text, which can't be compared")
     return Doubt("the model's answers differ, and the inputs don't decide between them")
+
+
+def _objection(agreed: JsonValue, poll: Poll, source: str) -> Doubt | None:
+    """Why two answers that agree are not enough."""
+    if _is_miscopied(agreed, source):
+        return Doubt("the inputs hold values of that form, but not that one")
+    if isinstance(agreed, int | float) and not occurs(agreed, source) and not poll.is_unanimous:
+        return Doubt("a value that doesn't stand in the inputs needs all answers to agree")
+    if occurs(poll.first, source) and not (occurs(poll.first, str(agreed)) or occurs(agreed, str(poll.first))):
+        # The later two answer one question, so they are hardly more than one vote.
+        return (
+            None if same(agreed, poll.first) else Doubt("the model changed its mind between two values of the inputs")
+        )
+    return None
+
+
+def by_record(polls: Mapping[str, Poll], rows: Sequence[Line]) -> dict[str, Choice] | Doubt:
+    """For fields that tell of one row of a table: the row that has most of all the answers, and one for each field."""
+
+    def held(row: Line) -> list[list[JsonValue]]:
+        return [[answer for answer in poll.answers if occurs(answer, row.text)] for poll in polls.values()]
+
+    best = max(map(held, rows), key=lambda answers: sum(map(len, answers)))
+    if not all(best) or sum(map(len, best)) * 2 <= sum(len(poll.answers) for poll in polls.values()):
+        return Doubt("the model's answers are spread over several records")
+    reason = "it stands in the record that most answers point to"
+    return {name: Choice(answers[0], reason) for name, answers in zip(polls, best, strict=True)}
 
 
 def same(one: JsonValue, other: JsonValue) -> bool:
@@ -53,7 +94,7 @@ def same(one: JsonValue, other: JsonValue) -> bool:
     return plain(one) == plain(other)
 
 
-def _is_free_text(value: JsonValue) -> bool:
+def is_free_text(value: JsonValue) -> bool:
     return isinstance(value, str) and len(value.split()) >= _FREE_TEXT_WORDS
 
 

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from sklo.protocol import file_content
-from workflows.guidance import fields, prose, questions
-from workflows.guidance.evidence import Evidence
+from workflows.guidance import fields, prose, questions, spotting
+from workflows.guidance.evidence import Evidence, occurs
 from workflows.guidance.job import Doubt, Draft, Job
+from workflows.guidance.spotting import Spot
 
 SEARCH_ABOVE_CHARS = 6000
 """Past this, a small model does better on what a search finds than on the whole, even if the whole fits."""
@@ -16,17 +17,49 @@ _SHORTEST_QUOTE = 8
 async def draft(job: Job) -> Draft | Doubt:
     flat = fields.of(job.schema)
     if not flat and not is_brief(job):
-        return await _in_one_request(await fitted(job))
-    if narrowed := searched(job, flat or {}):
+        return await _in_one_request(await _fitted(job))
+    if from_a_spot := await _from_a_spot(job, flat or {}):
+        return from_a_spot
+    if narrowed := _searched(job, flat or {}):
         result = await _compared(narrowed, job.evidence)
         if isinstance(result, Draft) or job.evidence.size > job.room:
             return result
-    return await _compared(await fitted(job), job.evidence)
+    return await _compared(await _fitted(job), job.evidence)
+
+
+async def _from_a_spot(job: Job, flat: questions.Fields) -> Draft | None:
+    """From the few lines that the goal is about, if the runtime can tell which and they hold all that is asked for."""
+    if not (spot := _spot(job, flat)):
+        return None
+    job.decided("", [], None, spot.reason)
+    result = await _compared(replace(job, evidence=spot.evidence), job.evidence)
+    if isinstance(result, Draft) and _holds(spot, job, flat, result):
+        return result
+    job.decided("", [], None, "those lines don't settle it, so the model is shown more")
+    return None
+
+
+async def to_judge_by(job: Job, flat: questions.Fields, draft: Draft) -> Job:
+    """The job with the evidence against which a draft is best checked."""
+    if (spot := _spot(job, flat)) and _holds(spot, job, flat, draft):
+        return replace(job, evidence=spot.evidence)
+    return _searched(job, flat) or await _fitted(job)
+
+
+def _spot(job: Job, flat: questions.Fields) -> Spot | None:
+    found = None if job.is_corrected else spotting.spot(job, flat)
+    return found if found and found.evidence.size <= _FOUND_CHARS else None
+
+
+def _holds(spot: Spot, job: Job, flat: questions.Fields, draft: Draft) -> bool:
+    """Where the lines lack a value, a model repeats another or makes one up."""
+    copied = [value for name, value in draft.fields.items() if fields.is_copied(job, flat.get(name, {}))]
+    return len(set(map(repr, copied))) == len(copied) and all(occurs(value, spot.evidence.text) for value in copied)
 
 
 async def notes(job: Job) -> str:
     """The answer to a step that owes no file."""
-    return (await job.ask(questions.notes(await fitted(job)))).text
+    return (await job.ask(questions.notes(await _fitted(job)))).text
 
 
 def is_brief(job: Job) -> bool:
@@ -45,8 +78,7 @@ async def _compared(job: Job, everything: Evidence) -> Draft | Doubt:
     if not job.artifact.is_json:
         return await prose.settle(job)
     first = await _in_one_request(job)
-    implied = fields.implied_by(first.fields) if first.text.startswith("{") else None
-    if flat := fields.of(implied):
+    if flat := fields.of(implied := fields.implied_by(first)):
         return await fields.settle(replace(job, schema=implied), flat, first, everything)
     return first
 
@@ -57,7 +89,7 @@ async def _in_one_request(job: Job) -> Draft:
     return replace(reply, text=file_content(reply.text, is_json=job.artifact.is_json))
 
 
-def searched(job: Job, flat: questions.Fields) -> Job | None:
+def _searched(job: Job, flat: questions.Fields) -> Job | None:
     """The job with only what a search finds, if its input is long and a few lines stand out."""
     is_long = job.evidence.size > min(SEARCH_ABOVE_CHARS, job.room)
     if not is_long or not (found := job.evidence.search(questions.query(job, flat), _FOUND_CHARS)):
@@ -66,7 +98,7 @@ def searched(job: Job, flat: questions.Fields) -> Job | None:
     return replace(job, evidence=found)
 
 
-async def fitted(job: Job) -> Job:
+async def _fitted(job: Job) -> Job:
     """The job with evidence that fits a request. More than that is read in parts, and only real quotes are kept."""
     evidence = job.evidence
     if evidence.size <= job.room:

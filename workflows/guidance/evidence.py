@@ -6,11 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 
 _WORD = re.compile(r"[^\W_]+")
 _IDENTIFIER = re.compile(r"[^\W_]+(?:[-_./:@][^\W_]+)+")
 _NUMBER = re.compile(r"(?<![\d.])\d+(?:,\d{3})*(?:\.\d+)?")
+_CELL = re.compile(r"(?:^|(?<=,))\d+(?:\.\d+)?(?=,\S|$)", re.M)
+"""In a row of CSV, what looks like one number with a comma may be two."""
+_RULER = re.compile(r"\s*\|[\s|:]*-[\s|:-]*")
 _SMALL_WORDS = frozenset(
     {"the", "and", "for", "that", "with", "from", "into", "its", "was", "are", "has", "have", "how", "who", "what"}
 )
@@ -37,8 +40,8 @@ class Line:
     text: str
 
     @property
-    def is_header(self) -> bool:
-        return self.number == 1 and self.path.lower().endswith((".csv", ".tsv"))
+    def in_csv(self) -> bool:
+        return self.path.lower().endswith((".csv", ".tsv"))
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,12 @@ class Evidence:
     def size(self) -> int:
         return sum(map(_size, self.lines))
 
+    @cached_property
+    def headers(self) -> frozenset[Line]:
+        """The lines that name the columns of tables, in CSV or in Markdown."""
+        ruled = (line for pair in pairwise(self.lines) if _RULER.fullmatch(pair[1].text) for line in pair)
+        return frozenset([*ruled, *(line for line in self.lines if line.in_csv and line.number == 1)])
+
     def shown(self, *, numbered: bool = False) -> str:
         """As a model sees it."""
         files = (
@@ -61,10 +70,14 @@ class Evidence:
         )
         return "\n\n".join(f"{path}:\n```\n{text}\n```" for path, text in files)
 
+    def plain(self) -> str:
+        """With no more markup than it takes to tell the files apart."""
+        return self.text if len({line.path for line in self.lines}) == 1 else self.shown()
+
     def search(self, query: str, chars: int) -> "Evidence | None":
         """The lines with the query's rarest terms, each with its paragraph. None if no few lines stand out."""
         wanted = terms(query)
-        matched = [terms(line.text) & wanted if not line.is_header else set() for line in self.lines]
+        matched = [terms(line.text) & wanted if line not in self.headers else set() for line in self.lines]
         frequency = Counter(term for found in matched for term in found)
         weight = {term: math.log(len(self.lines) / lines) ** 2 for term, lines in frequency.items()}
         scores = [sum(weight[term] for term in sorted(found)) for found in matched]
@@ -87,7 +100,8 @@ class Evidence:
         """These lines in their order, under their tables' headers."""
         kept = set(lines)
         paths = {line.path for line in kept}
-        return Evidence(tuple(line for line in self.lines if line in kept or (line.is_header and line.path in paths)))
+        kept.update(header for header in self.headers if header.path in paths)
+        return Evidence(tuple(line for line in self.lines if line in kept))
 
     def parts(self, chars: int) -> Iterator["Evidence"]:
         part: list[Line] = []
@@ -122,11 +136,15 @@ def occurs(value: object, text: str) -> bool:
         case bool() | None:
             return False
         case int() | float():
-            return any(float(number.replace(",", "")) == abs(value) for number in _NUMBER.findall(text))
+            found = [*_NUMBER.findall(text), *_CELL.findall(text)]
+            return any(float(number.replace(",", "")) == abs(value) for number in found)
         case list():
             return bool(value) and all(occurs(item, text) for item in value)
-    wanted = re.escape(str(value).strip().casefold())
-    return bool(wanted and re.search(rf"(?<![^\W_]){wanted}(?![^\W_])", text.casefold()))
+    if not (wanted := str(value).strip().casefold()):
+        return False
+    # A letter may touch a time or a version, as in 2025-03-01T10:15Z or v2.7.0.
+    before, after = (r"\d" if end.isdigit() and not wanted.isalnum() else r"[^\W_]" for end in (wanted[0], wanted[-1]))
+    return bool(re.search(rf"(?<!{before}){re.escape(wanted)}(?!{after})", text.casefold()))
 
 
 def _size(line: Line) -> int:

@@ -1,4 +1,4 @@
-"""A flat JSON object: the model is asked for the whole, then for each field alone, and once more if they differ."""
+"""A flat JSON object: the model is asked for the whole, then for each field in a sentence, then alone if need be."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,13 +7,14 @@ from pydantic import JsonValue
 from sklo import jsontext
 from sklo.protocol import file_content
 from sklo.text import clip
-from workflows.guidance import counting, questions
-from workflows.guidance.choosing import Choice, choose, same
+from workflows.guidance import counting, questions, records
+from workflows.guidance.choosing import Choice, Poll, by_record, choose, same
 from workflows.guidance.evidence import Evidence, occurs
 from workflows.guidance.job import Doubt, Draft, Job
 from workflows.guidance.questions import Fields
 
 MOST_FIELDS = 8
+_SENTENCE_CHARS = 1000
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "integer": (int,),
@@ -39,7 +40,7 @@ def of(schema: JsonValue) -> Fields | None:
     return None
 
 
-def implied_by(draft: Mapping[str, JsonValue]) -> JsonValue:
+def implied_by(draft: Draft) -> JsonValue:
     """The contract that a first draft suggests, for a file that has none."""
 
     def kind(value: JsonValue) -> JsonValue:
@@ -47,8 +48,9 @@ def implied_by(draft: Mapping[str, JsonValue]) -> JsonValue:
             return {"type": "array", "items": kind(value[0]) if value else {"type": "string"}}
         return {"type": next((name for name, types in _TYPES.items() if type(value) in types), "object")}
 
-    properties: JsonValue = {name: kind(value) for name, value in draft.items()}
-    return {"type": "object", "properties": properties, "required": list(draft), "additionalProperties": False}
+    values = draft.fields if draft.text.lstrip().startswith("{") else {}
+    properties: JsonValue = {name: kind(value) for name, value in values.items()}
+    return {"type": "object", "properties": properties, "required": list(values), "additionalProperties": False}
 
 
 async def settle(job: Job, fields: Fields, first: Draft, everything: Evidence) -> Draft | Doubt:
@@ -59,72 +61,59 @@ async def settle(job: Job, fields: Fields, first: Draft, everything: Evidence) -
     if not job.evidence.lines or not values or not all(_fits(values.get(name), fields[name]) for name in needed):
         # There is nothing to compare with, or the assertions will refuse this draft and say why.
         return Draft(file_content(first.text, is_json=True), first.stored)
-    poll = _Poll(job, fields, everything)
+    polls: dict[str, Poll] = {}
     for name in needed:
-        await poll.ask_again(name, values[name])
-    for name in poll.answers:
-        if doubt := await poll.decide(name):
-            return doubt
-    return Draft(jsontext.pretty(values | poll.settled))
-
-
-class _Poll:
-    def __init__(self, job: Job, fields: Fields, everything: Evidence) -> None:
-        self.job, self.fields, self.everything = job, fields, everything
-        self.answers: dict[str, list[JsonValue]] = {}
-        self.settled: dict[str, JsonValue] = {}
-        self.tiebreak: Mapping[str, JsonValue] | None = None
-
-    async def ask_again(self, name: str, first: JsonValue) -> None:
-        job, field = self.job, self.fields[name]
-        if count := await counting.count(job, name, field, first, self.everything):
-            self._record(name, [first], count)
-        elif "const" not in field:
-            second = (await job.ask(questions.one_field(job, name, field))).fields.get(name)
-            self.answers[name] = [first, second] if _fits(second, field) else [first]
-
-    async def decide(self, name: str) -> Doubt | None:
-        job, answers = self.job, self.answers[name]
-        if not same(answers[0], answers[-1]) and _fits(third := (await self._once_more()).get(name), self.fields[name]):
-            answers = [*answers, third]
-        agreed = [own[0] for own in self.answers.values() if len(own) > 1 and same(own[0], own[1])]
-        choice = choose(answers, agreed, job.evidence, job.task)
-        if isinstance(choice, Choice) and await self._is_guess(name, choice.value):
-            choice = Doubt("asked about each of the two values, the model contradicts itself")
-        self._record(name, answers, choice)
-        if isinstance(choice, Choice):
-            return None
-        shown = ", ".join(clip(jsontext.compact(answer), 100) for answer in answers)
-        return Doubt(f'"{name}" is in doubt ({shown}): {choice.reason}')
-
-    async def _once_more(self) -> Mapping[str, JsonValue]:
-        if self.tiebreak is None:
-            job = self.job
-            focus = job.evidence.focused(questions.query(job, self.fields))
-            self.tiebreak = (await job.ask(questions.all_fields_again(job, self.fields, focus))).fields
-        return self.tiebreak
-
-    async def _is_guess(self, name: str, value: JsonValue) -> bool:
-        """With only two values to choose from, guesses agree half the time. So the model is asked about each."""
-        field = self.fields[name]
-        choices = [True, False] if field.get("type") == "boolean" else field.get("enum")
-        if not isinstance(choices, list) or len(choices) != 2:
-            return False
-        if [choice for choice in choices if occurs(choice, self.job.evidence.text)] == [value]:
-            return False
-        for choice in choices:
-            answer = (await self.job.ask(questions.is_it(self.job, name, field, choice))).fields.get("answer")
-            if answer == ("no" if choice == value else "yes"):
-                return True
-        return False
-
-    def _record(self, name: str, answers: Sequence[JsonValue], choice: Choice | Doubt) -> None:
-        shown = list(map(jsontext.compact, answers))
+        if count := await counting.count(job, name, fields[name], values[name], everything):
+            _record(job, name, [values[name]], count)
+            values[name] = count.value
+        elif "const" not in fields[name]:
+            polls[name] = await _poll(job, name, fields[name], values[name])
+    in_one_record = _in_one_record(job, {name: poll for name, poll in polls.items() if is_copied(job, fields[name])})
+    for name, poll in polls.items():
+        _record(job, name, poll.answers, choice := in_one_record.get(name) or choose(poll, job.evidence, job.task))
         if isinstance(choice, Doubt):
-            self.job.decided(pointer(name), shown, None, choice.reason)
-        else:
-            self.settled[name] = choice.value
-            self.job.decided(pointer(name), shown, jsontext.compact(choice.value), choice.reason)
+            shown = ", ".join(clip(jsontext.compact(answer), 100) for answer in poll.answers)
+            return Doubt(f'"{name}" is in doubt ({shown}): {choice.reason}')
+        values[name] = choice.value
+    return Draft(jsontext.pretty(values))
+
+
+async def _poll(job: Job, name: str, field: Mapping[str, JsonValue], first: JsonValue) -> Poll:
+    """Asks no more than it takes: a value that stands in the inputs needs only the sentence to bear it out."""
+
+    async def value(sentence: str = "") -> JsonValue:
+        reply = (await job.ask(questions.one_field(job, name, field, sentence))).fields
+        given = reply.get("answer", reply.get(name))
+        given = {"yes": True, "no": False}.get(str(given), given) if field.get("type") == "boolean" else given
+        return given if _fits(given, field) else None
+
+    sentence = clip((await job.ask(questions.in_a_sentence(job, name, field))).text.strip(), _SENTENCE_CHARS)
+    said = first if occurs(first, sentence) else await value(sentence) if sentence else None
+    if not (same(said, first) or isinstance(said, bool) or occurs(said, sentence)):
+        said = None  # Asked for the value in "The text doesn't say", a model makes one up.
+    if same(said, first) and (isinstance(first, bool) or occurs(first, job.evidence.text)):
+        return Poll(first, said)
+    return Poll(first, said, await value())
+
+
+def _in_one_record(job: Job, polls: Mapping[str, Poll]) -> Mapping[str, Choice | Doubt]:
+    """Where the model wavers among the rows of a table, its answers for all fields vote together."""
+    rows = records.rows(job.evidence)
+    if len(polls) < 2 or not rows or not records.are_alike(rows) or all(poll.is_unanimous for poll in polls.values()):
+        return {}
+    found = by_record(polls, rows)
+    return {name: found for name, poll in polls.items() if not poll.is_unanimous} if isinstance(found, Doubt) else found
+
+
+def _record(job: Job, name: str, answers: Sequence[JsonValue], choice: Choice | Doubt) -> None:
+    chosen = None if isinstance(choice, Doubt) else jsontext.compact(choice.value)
+    job.decided(pointer(name), list(map(jsontext.compact, answers)), chosen, choice.reason)
+
+
+def is_copied(job: Job, field: Mapping[str, JsonValue]) -> bool:
+    """Whether a field's value should stand in the inputs, and is not chosen or counted."""
+    is_chosen = "enum" in field or "const" in field or field.get("type") == "boolean"
+    return not is_chosen and not counting.is_count(job, field)
 
 
 def pointer(name: str) -> str:

@@ -3,7 +3,7 @@
 import re
 
 _FILE_NAME = re.compile(r"""[`"']([^`"'\n]{1,200}\.[A-Za-z]\w{0,5})[`"']|(?<![\w@:/.-])([\w*][\w./*-]*)""")
-_WRITABLE = re.compile(r"[^*]+\.(?:json|md|txt|csv|tsv|ya?ml|toml|html|xml|ini|conf|cfg|log|rst|py|sh|sql)", re.I)
+_WRITABLE = re.compile(r"[^*]+\.(?:jsonl?|md|txt|csv|tsv|ya?ml|toml|html|xml|ini|conf|cfg|log|rst|py|sh|sql)", re.I)
 _VERB = re.compile(
     r"\b(?:(write|create|save|produce|generate|put|record|store|output|to|into)|read|from|using|of)\b", re.I
 )
@@ -13,6 +13,13 @@ def names(goal: str) -> list[tuple[int, str]]:
     """Whatever in a text could be a path, with its position."""
     found = ((m.start(), (m[1] or m[2]).rstrip(".").removeprefix("./")) for m in _FILE_NAME.finditer(goal))
     return [(position, name) for position, name in found if re.search(r"[./]|\w_\w", name) and ".." not in name]
+
+
+def without_names(goal: str) -> str:
+    """What a goal says besides the names of files."""
+    for _, name in names(goal):
+        goal = goal.replace(name, "") if _WRITABLE.fullmatch(name) else goal
+    return goal
 
 
 def to_write(goal: str, existing: tuple[str, ...]) -> tuple[str, ...]:

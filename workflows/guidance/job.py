@@ -65,6 +65,8 @@ class Job:
     ask: Callable[[Question], Awaitable[Draft]]
     decided: Callable[[str, list[str], str | None, str], None]
     """Records a choice of the runtime's: a JSON pointer, the model's answers, the one taken, and why."""
+    is_corrected: bool = False
+    """Whether a check or a person has had something to say, which the goal's words alone don't allow for."""
 
     @property
     def task(self) -> str:

@@ -29,7 +29,7 @@ async def issues(job: Job, content: str) -> list[Issue] | None:
     """What the validator can show to be wrong with a file. None if it answered a question with neither yes nor no."""
     assert job.artifact
     flat = _fields(job, content) if job.artifact.is_json else None
-    job = drafting.searched(job, flat or {}) or await drafting.fitted(job)
+    job = await drafting.to_judge_by(job, flat or {}, Draft(content))
     found = []
     for name, value in Draft(content).fields.items() if flat else [("", content.strip())]:
         question = questions.is_it(job, name, flat[name], value) if flat else questions.is_text_right(job, content)
@@ -42,7 +42,7 @@ async def issues(job: Job, content: str) -> list[Issue] | None:
 
 
 def _fields(job: Job, content: str) -> questions.Fields | None:
-    return fields.of(job.schema or fields.implied_by(Draft(content).fields if content.lstrip().startswith("{") else {}))
+    return fields.of(job.schema or fields.implied_by(Draft(content)))
 
 
 async def _objection(job: Job, flat: questions.Fields | None, name: str, value: JsonValue) -> Issue | None:

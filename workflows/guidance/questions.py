@@ -1,7 +1,7 @@
 """The wording of guided requests.
 
-A small model is right more often when asked briefly, and its mistakes differ from one wording to the next. So there
-are several ways to ask for the same thing, and they are unlike on purpose.
+A small model is right most often when it is asked a plain question right after the text, and may answer in words. Its
+mistakes differ from one wording to the next, so there are several ways to ask for the same thing.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,9 @@ Fields = Mapping[str, Mapping[str, JsonValue]]
 
 _SHORT, _MEDIUM = 300, 1000
 _YES_OR_NO = object_of(answer=one_of(["yes", "no"]))
+_THE_ANSWER = "According to the text, what is the answer to my task?"
+_IN_WORDS, _IN_JSON = "Answer in one sentence.", 'Reply in JSON as {"answer": ...}'
+_ASSISTANT = (Message(role="system", content="You are a helpful AI assistant."),)
 _TRIPS = """\
 trips.txt:
 ```
@@ -56,29 +59,46 @@ def _listed(fields: Fields) -> str:
     return "\n".join(["Reply in JSON with these fields:", *rows])
 
 
+def _about_the_text(job: Job, request: str) -> str:
+    """The goal goes first. Between the text and the question it distracts, and these requests share one prefix."""
+    return paragraphs(f"My task: {job.goal}", job.evidence.plain(), "\n".join([*job.remarks, request]))
+
+
+def _phrase(name: str, field: Mapping[str, JsonValue]) -> str:
+    """A field's description, as it reads inside a sentence."""
+    text = description(name, field)
+    if not field.get("description"):
+        return f"the {text} that my task asks for"
+    return text[:1].lower() + text[1:] if text[1:2].islower() else text
+
+
+def _asking(name: str, field: Mapping[str, JsonValue]) -> str:
+    text = _phrase(name, field)
+    is_question = text.partition(" ")[0] in ("how", "what", "when", "where", "whether", "which", "who", "why")
+    return f"According to the text, {text if is_question else f'what is {text}'}?"
+
+
 def all_fields(job: Job, fields: Fields) -> Question:
-    return Question(job.path, paragraphs(job.evidence.shown(), job.task, _listed(fields)), job.schema, _MEDIUM)
+    return Question(job.path, _about_the_text(job, _listed(fields)), job.schema, _MEDIUM, _ASSISTANT)
 
 
-def all_fields_again(job: Job, fields: Fields, evidence: Evidence) -> Question:
-    text = paragraphs(job.task, evidence.shown(), _listed(fields))
-    return Question(f"{job.path} once more", text, job.schema, _MEDIUM, optional=True)
+def in_a_sentence(job: Job, name: str, field: Mapping[str, JsonValue]) -> Question:
+    text = _about_the_text(job, f"{_asking(name, field)} {_IN_WORDS}")
+    return Question(f"{job.path}: {name} in words", text, None, _SHORT, _ASSISTANT, optional=True)
 
 
-def _by_example(job: Job, evidence: Evidence, name: str, question: str, schema: object) -> Question:
-    text = paragraphs(evidence.shown(), f"Task: {job.task}\nQuestion: {question} ({name})?")
-    reply = {"type": "object", "properties": {name: schema}, "required": [name], "additionalProperties": False}
-    return Question(f"{job.path}: {name}", text, reply, _SHORT, _EXAMPLE, optional=True)
-
-
-def one_field(job: Job, name: str, field: Mapping[str, JsonValue]) -> Question:
-    return _by_example(job, job.evidence, name, description(name, field), field)
+def one_field(job: Job, name: str, field: Mapping[str, JsonValue], sentence: str = "") -> Question:
+    """From the evidence, or from nothing but a sentence that the model has given."""
+    request = f"{_asking(name, field)} {_IN_JSON}"
+    text = paragraphs(sentence, *job.remarks, request) if sentence else _about_the_text(job, request)
+    schema = object_of(answer=field) if field.get("type") != "boolean" else _YES_OR_NO
+    return Question(f"{job.path}: {name}", text, schema, _SHORT, _ASSISTANT, optional=True)
 
 
 def is_it(job: Job, name: str, field: Mapping[str, JsonValue], value: JsonValue) -> Question:
-    question = f"{description(name, field)}: is {jsontext.compact(value)} the right answer? Reply yes or no."
-    text = paragraphs(job.evidence.shown(), job.task, question)
-    return Question(f"{job.path}: {name}", text, _YES_OR_NO, _SHORT, optional=True)
+    question = f"According to the text, is {jsontext.compact(value)} {_phrase(name, field)}?"
+    text = _about_the_text(job, f'{question} Reply in JSON as {{"answer": "yes" or "no"}}')
+    return Question(f"{job.path}: {name}", text, _YES_OR_NO, _SHORT, _ASSISTANT, optional=True)
 
 
 def is_text_right(job: Job, content: str) -> Question:
@@ -103,6 +123,17 @@ def words_to_count(job: Job, name: str, field: Mapping[str, JsonValue], choices:
     return Question(f"{job.path}: {name}", paragraphs(job.task, question), schema, _SHORT, optional=True)
 
 
+def short_answer(job: Job) -> Question:
+    return Question(
+        job.path, _about_the_text(job, f"{_THE_ANSWER} {_IN_JSON}"), object_of(answer=STRING), _MEDIUM, _ASSISTANT
+    )
+
+
+def answer_in_a_sentence(job: Job) -> Question:
+    text = _about_the_text(job, f"{_THE_ANSWER} {_IN_WORDS}")
+    return Question(f"{job.path} in words", text, None, _SHORT, _ASSISTANT, optional=True)
+
+
 def short_text(job: Job) -> Question:
     request = (
         f'Reply in JSON, with the text for {job.path} in "text". Keep it short and give only what the task asks for.'
@@ -111,7 +142,8 @@ def short_text(job: Job) -> Question:
 
 
 def short_text_again(job: Job, evidence: Evidence) -> Question:
-    return _by_example(job, evidence, "text", f"What should {job.path} say", STRING)
+    text = paragraphs(evidence.shown(), f"Task: {job.task}\nQuestion: What should {job.path} say (text)?")
+    return Question(f"{job.path} once more", text, object_of(text=STRING), _SHORT, _EXAMPLE, optional=True)
 
 
 def whole_file(job: Job) -> Question:

@@ -1,32 +1,10 @@
-"""Drafting is plain code over a function that answers questions, so most of it needs no Temporal."""
-
-import json
-
 import pytest
 
-from sklo.config import Artifact
-from workflows.guidance import drafting, goal_files
-from workflows.guidance.choosing import choose
-from workflows.guidance.evidence import Evidence, Line, occurs
-from workflows.guidance.job import Doubt, Draft, Job
-
-
-def evidence(text, path="in.txt"):
-    return Evidence(tuple(Line(path, number, row) for number, row in enumerate(text.splitlines(), 1)))
-
-
-async def drafted(replies, given, goal="Write it.", path="out.json", room=9000, **fields):
-    """The draft and the questions asked. `replies` is a list, of which the last repeats, or a function."""
-    asked = []
-
-    async def ask(question):
-        asked.append(question)
-        reply = replies(question) if callable(replies) else replies[min(len(asked), len(replies)) - 1]
-        return Draft(reply if isinstance(reply, str) else json.dumps(reply))
-
-    schema = {"type": "object", "properties": fields, "required": list(fields)} if fields else None
-    artifact = Artifact(path=path, contract="c" if fields else None)
-    return await drafting.draft(Job(goal, (), artifact, schema, given, room, ask, lambda *_: None)), asked
+from tests.workflows.guidance.helpers import drafted, evidence
+from workflows.guidance import goal_files
+from workflows.guidance.choosing import Poll, choose
+from workflows.guidance.evidence import occurs
+from workflows.guidance.job import Doubt, Draft
 
 
 @pytest.mark.parametrize(
@@ -40,13 +18,16 @@ async def drafted(replies, given, goal="Write it.", path="out.json", room=9000, 
         (["atlas", "borealis", "z"], None),
         ([1, 2, 4], None),
         (["from atlas to borealis", "atlas", "z"], "atlas"),
-        (["08:15", "08:20", "08:30"], "08:20"),
+        (["atlas", "borealis", "atlas"], "atlas"),
+        (["atlas", "borealis", "borealis"], None),
+        ([7, 7, 7], 7),
+        ([7, 6, 7], None),
         (["08:15", "08:25", "08:25"], None),
         (["2026-05-03", "2026-05-03"], "2026-05-03"),
     ],
 )
 def test_an_answer_needs_a_second_vote_or_the_inputs_alone(answers, chosen):
-    choice = choose(answers, ["moved"], evidence("08:15 from atlas to borealis\n08:20 moved on 3 May 2026"), "Task.")
+    choice = choose(Poll(*answers), evidence("08:15 from atlas to borealis\n08:20 moved on 3 May 2026"), "Task.")
     assert getattr(choice, "value", None) == chosen
 
 
@@ -61,16 +42,41 @@ def test_an_answer_needs_a_second_vote_or_the_inputs_alone(answers, chosen):
         ("GL", True),
         ("L-7", False),
         (True, False),
+        (93, True),
+        (410, True),
+        ("10:15", True),
+        ("0:15", False),
     ],
 )
 def test_a_value_occurs_only_whole(value, stands):
-    assert occurs(value, "120 of gl-7 for 1,250.50, true") is stands
+    assert occurs(value, "120 of gl-7 for 1,250.50, true at 2026-01-05T10:15Z\nx,93,410") is stands
 
 
-async def test_only_the_field_that_differs_is_changed():
-    replies = [{"host": "atlas", "port": 22}, {"host": "borealis"}, {"host": "borealis", "port": 9}, {"port": 22}]
-    draft, _ = await drafted(replies, evidence("borealis:22"), host={"type": "string"}, port={"type": "integer"})
-    assert draft.fields == {"host": "borealis", "port": 22}
+async def test_only_the_field_that_is_wrong_is_changed():
+    replies = [
+        {"host": "atlas", "port": 22},
+        "It is borealis.",
+        {"answer": "borealis"},
+        {"answer": "borealis"},
+        "On 22.",
+    ]
+    draft, asked = await drafted(replies, evidence("borealis:22"), host={"type": "string"}, port={"type": "integer"})
+    assert draft.fields == {"host": "borealis", "port": 22} and len(asked) == 5
+
+
+async def test_a_value_is_not_taken_from_a_sentence_that_lacks_it():
+    replies = [{"host": "atlas"}, "The text doesn't say.", {"answer": "nova"}, {"answer": "nova"}]
+    draft, _ = await drafted(replies, evidence("atlas, nova"), host={"type": "string"})
+    assert isinstance(draft, Doubt)
+
+
+@pytest.mark.parametrize(("town", "fields"), [("Oban", {"parcel": "P2", "town": "Oban"}), ("York", None)])
+async def test_the_fields_of_one_row_vote_together(town, fields):
+    table = evidence("parcel,town\nP1,Ayr\nP2,Oban\nP3,York", "parcels.csv")
+    parcel = ["It is P2.", {"answer": "P2"}, {"answer": "P2"}]
+    replies = [{"parcel": "P1", "town": "Ayr"}, *parcel, f"To {town}.", {"answer": town}]
+    draft, _ = await drafted(replies, table, parcel={"type": "string"}, town={"type": "string"})
+    assert getattr(draft, "fields", None) == fields
 
 
 @pytest.mark.parametrize("reply", ["I can't.", {"other": 1}, {"port": "many"}])
@@ -79,12 +85,11 @@ async def test_a_malformed_draft_is_left_to_the_assertions(reply):
     assert isinstance(draft, Draft) and len(asked) == 1
 
 
-async def test_a_model_that_says_yes_to_both_values_is_not_believed():
-    field = {"safe": {"type": "boolean"}}
-    draft, _ = await drafted([{"safe": True}, {"safe": True}, {"answer": "yes"}], evidence("root: yes"), **field)
-    assert isinstance(draft, Doubt)
-    replies = [{"safe": False}, {"safe": False}, {"answer": "no"}, {"answer": "yes"}]
-    assert (await drafted(replies, evidence("root: yes"), **field))[0].fields == {"safe": False}
+@pytest.mark.parametrize(("said", "fields"), [("no", {"safe": False}), ("yes", None)])
+async def test_a_yes_or_no_must_agree_with_the_sentence(said, fields):
+    replies = [{"safe": False}, "It is as it is.", {"answer": said}, {"answer": "no"}]
+    draft, _ = await drafted(replies, evidence("root: yes"), safe={"type": "boolean"})
+    assert getattr(draft, "fields", None) == fields
 
 
 async def test_the_runtime_counts_and_skips_the_header():
@@ -94,7 +99,24 @@ async def test_the_runtime_counts_and_skips_the_header():
     assert draft.fields == {"late": 3}
 
 
-@pytest.mark.parametrize("description", ["How many parcels are not late.", "How many distinct towns had a late one."])
+@pytest.mark.parametrize(
+    ("text", "description", "count"),
+    [
+        ("# Late parcels\n- P1 late\n- P2 prompt\n- P3 late", "How many parcels are late.", 2),
+        ("# Late parcels\n- P1 late\n- P2 prompt\n- P3 late", "How many parcels are not late.", 1),
+        ("- [x] Tape\n- [ ] Pens\n- [X] Glue", "The number of items that are done.", 2),
+        ("- [x] Tape\n- [ ] Pens\n- [X] Glue", "How many items aren't checked.", 1),
+    ],
+)
+async def test_the_runtime_counts_the_items_of_a_list(text, description, count):
+    field = {"type": "integer", "description": description}
+    draft, _ = await drafted([{"n": 9}], evidence(text), "I need the number of them.", n=field)
+    assert draft.fields == {"n": count}
+
+
+@pytest.mark.parametrize(
+    "description", ["How many parcels are late or lost.", "How many distinct towns had a late one."]
+)
 async def test_a_count_that_words_dont_decide_is_left_to_the_model(description):
     field = {"type": "integer", "description": description}
     draft, _ = await drafted([{"n": 9}], evidence("1 late\n2 prompt\n3 late"), "Count them.", n=field)
@@ -126,8 +148,14 @@ async def test_of_two_texts_the_one_without_a_blank_is_taken():
 
 
 async def test_two_texts_that_tell_of_different_things_are_in_doubt():
-    draft, _ = await drafted([{"text": "Ada"}, {"text": "Bo"}], evidence("Monday Ada\nFriday Bo"), path="out.txt")
+    draft, _ = await drafted([{"text": "Ada"}, {"text": "Bo"}], evidence("Monday Ada\nFriday Bo"), path="out.md")
     assert isinstance(draft, Doubt)
+
+
+@pytest.mark.parametrize(("sentence", "text"), [("It is Ada.", "Ada"), ("It is Bo.", "Bo"), ("It is Cy.", None)])
+async def test_a_short_answer_must_be_borne_out_by_a_sentence(sentence, text):
+    draft, _ = await drafted([{"answer": "Ada"}, sentence, {"text": "Bo"}], evidence("Ada, Bo, Cy"), path="out.txt")
+    assert getattr(draft, "text", None) == text
 
 
 @pytest.mark.parametrize(

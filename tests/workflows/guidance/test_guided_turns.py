@@ -40,7 +40,7 @@ async def test_the_runtime_reads_and_writes_and_is_credited_with_it(sklo):
 
 
 async def test_a_value_in_doubt_fails_the_run_and_nothing_is_written(sklo):
-    script = [say(sku="GL-7", quantity=1), RIGHT, say(quantity=2), say(sku="GL-7", quantity=3)]
+    script = [say(sku="GL-7", quantity=1), RIGHT, Reply(text="It is 2."), say(answer=2), say(answer=3)]
     report = await sklo.run(script, **order(sklo))
 
     assert outcome(report) == "worker_gave_up" and '"quantity" is in doubt' in report.error.message
@@ -135,8 +135,8 @@ def judged_by_itself(sklo, objection):
     def script(request):
         if "someone answered" in request.prompt:
             return objection
-        if "Reply yes or no" in request.prompt:
-            return say(answer="no" if "is 12 the right" in request.prompt else "yes")
+        if '"yes" or "no"' in request.prompt:
+            return say(answer="no" if "is 12 the quantity" in request.prompt else "yes")
         return RIGHT if "refused" in request.prompt else say(sku="GL-7", quantity=12)
 
     return sklo.run(script, **order(sklo, validation="required"))
