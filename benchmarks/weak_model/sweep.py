@@ -62,8 +62,10 @@ def serve_models(endpoint: str | None) -> tuple[str, str]:
     return str(worker.endpoint), str(worker.model)
 
 
-async def run_sklo(config: settings.Layer, tasks: list[suite.Task], keep: Keep) -> None:
-    evaluation = await evals.start(SUITE, tasks, {"default": config}, TerminalNotices(), time_limit=bounds.SECONDS)
+async def run_sklo(config: settings.Layer, tasks: list[suite.Task], keep: Keep, parallel: int) -> None:
+    evaluation = await evals.start(
+        SUITE, tasks, {"default": config}, TerminalNotices(), parallel=parallel, time_limit=bounds.SECONDS
+    )
     print(f"`sklo eval --show {evaluation.plan.id}` follows it.", file=sys.stderr)
     while (report := await evaluation.report()).status == "running":
         keep(report.trials)
@@ -90,9 +92,10 @@ def run_peer(endpoint: str, part: str, tasks: list[suite.Task], keep: Keep) -> N
         sys.exit("The Pydantic AI baseline crashed.")
 
 
-def measure(arm: str, part: str, endpoint: str, plain_model: str, *, names: Sequence[str], resume: bool) -> None:
-    earlier = results(arm, part) if resume else []
-    if not (tasks := [t for t in suite.load(SUITE, names, [part]) if all(t.name != trial.task for trial in earlier)]):
+def measure(arm: str, part: str, endpoint: str, plain_model: str, options: argparse.Namespace) -> None:
+    earlier = results(arm, part) if options.resume else []
+    done = {trial.task for trial in earlier}
+    if not (tasks := [task for task in suite.load(SUITE, options.tasks, [part]) if task.name not in done]):
         return
     commit = subprocess.run(["git", "describe", "--always"], cwd=ROOT, capture_output=True, text=True, check=False)
     worker = {"provider": "ollama", "endpoint": endpoint, "model": plain_model if arm == "defaults" else WITH_TOOLS}
@@ -107,7 +110,7 @@ def measure(arm: str, part: str, endpoint: str, plain_model: str, *, names: Sequ
     if arm == "pydantic-ai":
         run_peer(endpoint, part, tasks, keep)
     else:
-        asyncio.run(run_sklo(config, tasks, keep))
+        asyncio.run(run_sklo(config, tasks, keep, options.parallel))
 
 
 def results(arm: str, part: str) -> list[TrialStatus]:
@@ -138,13 +141,14 @@ def main() -> None:
     parser.add_argument("--arms", nargs="*", choices=ARMS, default=list(ARMS), help="with none, only print the table")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:1])
     parser.add_argument("--tasks", nargs="+", default=(), metavar="NAME", help="default: all of each part")
+    parser.add_argument("--parallel", type=int, default=1, help="runs of Sklo at once; see OLLAMA_NUM_PARALLEL")
     parser.add_argument("--resume", action="store_true", help="run only the tasks that have no result yet")
     options = parser.parse_args()
     served = serve_models(options.endpoint) if options.arms else ("", "")
     for part in options.parts:
         for arm in options.arms:
             print(f"{ARMS[arm]}, on the {part} tasks", file=sys.stderr)
-            measure(arm, part, *served, names=options.tasks, resume=options.resume)
+            measure(arm, part, *served, options)
     print_table()
 
 
