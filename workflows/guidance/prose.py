@@ -1,4 +1,4 @@
-"""A short text: drafts in two wordings, of which the better is taken unless they tell of different things."""
+"""A short text: one value that a sentence has to bear out, or else the better of two drafts."""
 
 import re
 from collections.abc import Sequence
@@ -19,14 +19,12 @@ _ASKS_FOR_A_VALUE = re.compile(r"\b(?:just|only|nothing else)\b", re.I)
 
 async def settle(job: Job) -> Draft | Doubt:
     goal = goal_files.without_names(job.goal)
-    is_value = not _ASKS_FOR_PROSE.search(goal) and bool(
-        job.path.lower().endswith(".txt") or _ASKS_FOR_A_VALUE.search(goal)
-    )
+    is_value = _is_one_value(goal, job.path)
     reply = await job.ask(questions.short_answer(job) if is_value else questions.short_text(job))
     first = reply.fields.get("answer", reply.fields.get("text"))
-    if not isinstance(first, str):
+    if first is None or isinstance(first, dict | list):
         return Draft(file_content(reply.text, is_json=False), reply.stored)
-    drafts = [first]
+    drafts = [str(first)]
     sentence = (await job.ask(questions.answer_in_a_sentence(job))).text if is_value else ""
     if not occurs(first, sentence):
         second = (await job.ask(questions.short_text_again(job, job.evidence.focused(goal)))).fields.get("text")
@@ -34,6 +32,10 @@ async def settle(job: Job) -> Draft | Doubt:
     choice = _choose(job, drafts, sentence)
     job.decided("", drafts, str(choice.value) if isinstance(choice, Choice) else None, choice.reason)
     return Draft(file_content(str(choice.value), is_json=False)) if isinstance(choice, Choice) else choice
+
+
+def _is_one_value(goal: str, path: str) -> bool:
+    return not _ASKS_FOR_PROSE.search(goal) and (path.lower().endswith(".txt") or bool(_ASKS_FOR_A_VALUE.search(goal)))
 
 
 def _choose(job: Job, drafts: Sequence[str], sentence: str) -> Choice | Doubt:

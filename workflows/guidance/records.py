@@ -11,6 +11,7 @@ Columns = dict[str, list[float]]
 
 _FEWEST = 3
 _RECORD = re.compile(r"\s*(?:-\s*)?\{.*\}|\s*(?:\|[^|]*){3}\||.{0,30}?\d\d:\d\d|\W{0,2}\d{4}-\d\d-\d\d")
+_STAMP = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d(?::\d\d)?")
 NUMBER = re.compile(r"(?<![\w.:/-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![.:/-]?\d)")
 """An amount, as opposed to a piece of a time, an address or an id."""
 _UNIT = r"(?i:[kmgt]i?b|[mµn]?s|sec\w*|min(?:ute)?s?|h|hours?|days?|weeks?|months?|years?|k?g|k?m)"
@@ -38,6 +39,12 @@ def items(evidence: Evidence) -> list[Line]:
 def are_alike(lines: Sequence[Line]) -> bool:
     """Whether records have the same columns, so that each tells of one thing alone."""
     return all(map(_in_table, lines)) or len({len(line.text.split()) for line in lines}) == 1
+
+
+def are_in_order(lines: Sequence[Line]) -> bool:
+    """Whether records have dates or times, and the newest comes last."""
+    stamps = [_STAMP.findall(line.text) for line in lines]
+    return all(stamps) and stamps == sorted(stamps)
 
 
 def amounts(evidence: Evidence, lines: Sequence[Line]) -> Columns:

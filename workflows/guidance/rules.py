@@ -11,7 +11,7 @@ from workflows.guidance.records import NUMBER, number, units
 _MOST_LINES = 1000
 _ASKS_FOR_A_BREACH = re.compile(r"\b(?:break|breach|violat|compl[iy]|conform|follow|against|exceed|allow|too\b)", re.I)
 _SETTING = re.compile(r"""\s*(?:export )?["']?([^\W\d][\w.-]*)["']?\s*[=: ]\s*["']?([^\s"',;]+)["']?[,;]?\s*""")
-_ITEM = re.compile(r"\s*(?:[-*#|]+|\d+[.)])\s")
+_ITEM = re.compile(r"^\s*(?:[-*#|]+|\d+[.)])\s")
 _CLAUSE_END = re.compile(r"[.;:,](?:\s+|$)(?!or\b)|\s+and\s+")
 _AT_LEAST = re.compile(r"at least|not? (?:be )?(?:less|fewer|lower|shorter|below)|minimum|or (?:more|higher|longer)")
 _AT_MOST = re.compile(
@@ -55,9 +55,7 @@ def _clauses(lines: Sequence[Line]) -> Iterator[Line]:
             if blocks and blocks[-1].text and line.text.strip() and not _ITEM.match(line.text):
                 blocks[-1] = replace(blocks[-1], text=f"{blocks[-1].text} {line.text.strip()}")
             else:
-                blocks.append(
-                    replace(line, text=line.text[item.end() :] if (item := _ITEM.match(line.text)) else line.text)
-                )
+                blocks.append(replace(line, text=_ITEM.sub("", line.text)))
         yield from (replace(block, text=text) for block in blocks for text in _CLAUSE_END.split(block.text) if text)
 
 

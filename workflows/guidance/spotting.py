@@ -22,12 +22,17 @@ _SCALES = {
 """The stems for each end of a scale, and the names of the columns that measure it."""
 _HIGH, _LOW = ("|".join(stems[end] for stems in _SCALES) for end in (0, 1))
 _EXTREME = re.compile(
-    rf"\b(?:(?P<high>(?:{_HIGH})(?:est|er than|um)|(?<!at )most)|(?P<low>(?:{_LOW})(?:est|er than|um)|(?<!at )least))\b"
+    rf"\b(?:(?P<high>(?:{_HIGH})(?:est|er than|um)|(?<!at )most(?! recent))"
+    rf"|(?P<low>(?:{_LOW})(?:est|er than|um)|(?<!at )least))\b"
+)
+_OF_SEVERAL = re.compile(
+    r"\b(?:summar|overview|timeline)|\b(?:top|first|last) (?:\d+|two|three|five|ten)\b"
+    r"|\b(?:\d+|two|three|five|ten|second|third)[ -](?:\w+est|most|least|last)\b"
 )
 _RULE = re.compile(r"\b(?:must|should|may|ha(?:s|ve) to|not)\b")
 _BOUND = re.compile(r"\b(?:than|above|below|over|under|exceed\w*|at (?:least|most)|or (?:more|less|\w+er))\b")
 _ORDER = re.compile(
-    r"\b(?:(?P<first>first|earliest)|(?P<last>last|latest|newest))\b(?! name| night| week| month| year)"
+    r"\b(?:(?P<first>first|earliest)|(?P<last>last|latest|newest|most recent))\b(?! name| night| week| month| year)"
 )
 _RELATION = re.compile(r"\b(?:before|after|next|previous|not|never|except|without|each|every|all|total|average|sum)\b")
 _OF_ANY_GOAL = terms("answer check describe details file find give line look read record report save this which write")
@@ -40,11 +45,9 @@ class Spot:
 
 
 def spot(job: Job, fields: questions.Fields) -> Spot | None:
-    if job.evidence.size > _MOST_CHARS:
-        return None
-    if fields and all(counting.is_count(job, field) for field in fields.values()):
-        return None
     goal = goal_files.without_names(job.goal).casefold()
+    if job.evidence.size > _MOST_CHARS or _is_about_many(job, fields, goal):
+        return None
     if breach := rules.only_breach(goal, job.evidence):
         return Spot(breach, "compared the settings with the rules, and found one that breaks its rule")
     if not (rows := records.rows(job.evidence)):
@@ -57,10 +60,17 @@ def spot(job: Job, fields: questions.Fields) -> Spot | None:
         return found and Spot(job.evidence.only([rows[found[0]]]), found[1])
     if not named or _RELATION.search(goal):
         return None
-    if (order := _ORDER.search(goal)) and len(named) > 1:
+    if (order := _ORDER.search(goal)) and len(named) > 1 and records.are_in_order(named):
         end = named[0 if order["first"] else -1]
         return Spot(job.evidence.only([end]), f"took the {order.lastgroup} record that has the goal's words")
     return Spot(job.evidence.only(named), f"kept the {len(named)} of {len(rows)} records that have the goal's words")
+
+
+def _is_about_many(job: Job, fields: questions.Fields, goal: str) -> bool:
+    only_counts = bool(fields) and all(counting.is_count(job, field) for field in fields.values())
+    return (
+        only_counts or any(field.get("type") == "array" for field in fields.values()) or bool(_OF_SEVERAL.search(goal))
+    )
 
 
 def _named(rows: Sequence[Line], goal: str) -> list[Line]:

@@ -42,6 +42,10 @@ def shown(goal, given):
         ("Which job has the largest size?", None),
         ("Jobs must be faster than a minute. Which wasn't?", None),
         ("Which job has the most errors?", None),
+        ("Report the most recent aborted job.", ["blog"]),
+        ("Which are the two slowest jobs?", None),
+        ("Which was the second slowest?", None),
+        ("Summarise the night for the wiki.", None),
         ("Report the job.", None),
     ],
 )
@@ -86,6 +90,10 @@ def test_the_one_setting_that_breaks_a_rule(rules, broken):
     lines = shown("Which setting breaks a rule?", given)
     assert (len(lines) == 2 and broken in lines[1]) if broken else lines is None
     assert shown("What is the pool's size?", given) is None
+
+
+def test_a_log_that_runs_backwards_has_no_last_record():
+    assert len(shown("Report the last aborted job.", Evidence(JOBS.lines[::-1]))) == 2
 
 
 async def test_the_model_sees_only_the_record():
