@@ -1,7 +1,7 @@
 """All that comes before a run starts: its config checked, and the services and models that it needs made ready."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sklo import temporal
 from sklo.config import RunConfig
@@ -18,7 +18,7 @@ from sklo.services.notices import Notices
 class Launch:
     runs: Runs
     config: RunConfig
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[str]
 
 
 def check(config: RunConfig) -> None:
@@ -34,15 +34,26 @@ def check(config: RunConfig) -> None:
 async def get_ready(config: RunConfig, notices: Notices) -> Launch:
     config = await asyncio.to_thread(models.settle, config, notices)
     runs = await connect_with_worker(config, notices)
-    launch = Launch(runs, config)
-    if not temporal.is_embedded() and not await runs.workers():
-        launch.warnings.append(f"No worker polls the task queue {temporal.task_queue()!r}. Start `sklo-worker`.")
+    launch = Launch(runs, config, await worker_warnings(runs))
     launch.warnings += [
         f"The open run {other.id} uses the same work_dir, so the two may overwrite each other's files."
         for other in await runs.list(only_open=True)
         if other.work_dir == config.work_dir
     ][:5]
     return launch
+
+
+async def worker_warnings(runs: Runs) -> list[str]:
+    if temporal.is_embedded() or await runs.workers():
+        return []
+    return [f"No worker polls the task queue {temporal.task_queue()!r}. Start `sklo-worker`."]
+
+
+async def bring_back(config: RunConfig | None, notices: Notices) -> Runs:
+    """Starts what is missing of the services that a run has had, as after a reboot."""
+    if config:
+        models.revive(config, notices)
+    return await connect_with_worker(config, notices)
 
 
 async def connect_with_worker(config: RunConfig | None, notices: Notices) -> Runs:

@@ -1,11 +1,11 @@
 """The state that a retry starts from."""
 
 from sklo.events import RunRetried, SignalReceived
+from sklo.signals import MAX_SIGNALS
 from sklo.state import Decision, RunState
 from sklo.text import clip
 from sklo.trace.projection import Trace
 
-_MOST_SIGNALS = 200
 CUT_SHORT = (
     "This run was stopped by force, and goes on from an earlier point. Calls that you made after that point are not "
     "shown here, and their outcome is unknown. Check what has been done before you change anything."
@@ -19,7 +19,7 @@ def retry_state(trace: Trace, *, terminated: bool) -> RunState:
     for event in trace.events:
         if isinstance(event, RunRetried):
             answers = {name: answer for name, answer in answers.items() if answer.granted}
-        elif isinstance(event, SignalReceived) and event.kind == "signal" and len(answers) < _MOST_SIGNALS:
+        elif isinstance(event, SignalReceived) and event.kind == "signal" and len(answers) < MAX_SIGNALS:
             message = event.message and clip(event.message, 1000)
             answers.setdefault(event.name, Decision(granted=bool(event.granted), sender=event.sender, message=message))
     state.signals = {name: answer for name, answer in (answers | state.signals).items() if answer.granted}

@@ -5,6 +5,7 @@ import os
 import re
 import secrets
 import socket
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -107,10 +108,7 @@ class Runs:
         if name != "last" and (reader := await self.read(name)):
             return reader
         ids = [listing.id for listing in await self.list()]
-        matches = ids[:1] if name == "last" else [run_id for run_id in ids if name and run_id.startswith(name)]
-        if len(matches) > 1:
-            raise SkloError(f"{name!r} starts {len(matches)} ids, such as {', '.join(matches[:3])}. Give more of it.")
-        if matches and (reader := await self.read(matches[0])):
+        if (run_id := id_meant(name, ids)) and (reader := await self.read(run_id)):
             return reader
         raise NoSuchRun(f"There is no run {name!r}.{suggestion(name, ids)} `sklo list` shows the runs.")
 
@@ -191,6 +189,14 @@ async def list_executions(client: temporal.Namespace, query: str) -> list[Workfl
         if not page.next_page_token:
             return executions
         request.next_page_token = page.next_page_token
+
+
+def id_meant(name: str, ids: Sequence[str]) -> str | None:
+    """Of ids with the newest first, the one that a unique prefix or `last` names."""
+    matches = ids[:1] if name == "last" else [whole for whole in ids if name and whole.startswith(name)]
+    if len(matches) > 1:
+        raise SkloError(f"{name!r} starts {len(matches)} ids, such as {', '.join(matches[:3])}. Give more of it.")
+    return matches[0] if matches else None
 
 
 def sender() -> str:

@@ -124,6 +124,12 @@ def assignments(pairs: Iterable[str]) -> Layer:
     return layer
 
 
+def artifacts(written: Iterable[str]) -> list[object]:
+    """The `artifacts` that texts of the form PATH or PATH:CONTRACT make."""
+    parts = (text.rpartition(":") for text in written)
+    return [{"path": path, "contract": last} if colon else last for path, colon, last in parts]
+
+
 def merge(*layers: Layer) -> Layer:
     """Later layers win. Tables merge key by key; lists are replaced whole."""
     merged: Layer = {}

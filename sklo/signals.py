@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sklo.events import SignalReceived
 from sklo.text import clip, well_formed
 
+MAX_SIGNALS = 200
 MAX_MESSAGE_CHARS = 20_000
 _REFUSALS = ("false", "no", "reject", "rejected", "deny", "denied")
 

@@ -19,6 +19,8 @@ RUN_WORKFLOW = "AgentRun"
 INSPECT_WORKFLOW = "Inspection"
 TASK_TIMEOUT = timedelta(seconds=5)
 """How long a workflow task that died with its worker holds up the run."""
+OUTAGE_SECONDS = 120
+"""How long a command that follows a run or an eval waits for the server to come back."""
 
 _CONNECT_TIMEOUT = timedelta(seconds=10)
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")

@@ -101,11 +101,9 @@ class PrepareResult(Record):
     patience_seconds: float = 0
 
 
-class ModelRequest(Record):
-    setup: Ref
-    at: Position
-    attempt: int
-    transcript: Transcript
+class Ask(Record):
+    """What a round asks for, apart from the transcript."""
+
     with_tools: bool = False
     reply_schema: str | None = None
     system: str | None = None
@@ -116,6 +114,13 @@ class ModelRequest(Record):
     """Used only if the role sets none."""
     draft_of: str | None = None
     """The artifact whose content is asked for."""
+
+
+class ModelRequest(Ask):
+    setup: Ref
+    at: Position
+    attempt: int
+    transcript: Transcript
 
 
 class Usage(Record):

@@ -8,9 +8,9 @@ from sklo.events import ReplyRejected
 from sklo.jsontext import objects_in
 from sklo.protocol import ACTIONS, InvalidReply
 from sklo.state import Conversation
-from sklo.work import ModelResult
+from sklo.work import Ask, ModelResult
 from workflows import calls, endings, guards, prompts
-from workflows.rounds import Ask, NoToolSupport, take_round
+from workflows.rounds import NoToolSupport, take_round
 from workflows.runtime import Runtime
 
 T = TypeVar("T")

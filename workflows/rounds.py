@@ -1,6 +1,5 @@
 """One round: as many attempts as it takes to get the model's reply, within its context."""
 
-from dataclasses import dataclass, replace
 from itertools import count
 
 from sklo.errors import RunError
@@ -8,7 +7,7 @@ from sklo.messages import Transcript
 from sklo.operations import CALL_MODEL, COMPACT
 from sklo.record import RoleName
 from sklo.state import Conversation
-from sklo.work import CompactRequest, Fault, ModelRequest, ModelResult
+from sklo.work import Ask, CompactRequest, Fault, ModelRequest, ModelResult
 from workflows import endings, prompts
 from workflows.patience import Patience
 from workflows.runtime import Interrupted, Runtime, perform
@@ -18,19 +17,6 @@ _MOST_BROKEN_STREAMS = 8
 _MOST_OVERFLOWS = 3
 _ESTIMATE_MARGIN = 1.4
 """Estimates run high, so only a prompt this far past the context is refused without asking the server."""
-
-
-@dataclass(frozen=True)
-class Ask:
-    """What a round asks for, apart from the transcript."""
-
-    with_tools: bool = False
-    reply_schema: str | None = None
-    system: str | None = None
-    temperature: float | None = None
-    prediction_limit: int | None = None
-    draft_of: str | None = None
-    about: str = ""
 
 
 class NoToolSupport(Exception):
@@ -45,7 +31,7 @@ def usable_tokens(run: Runtime, role: RoleName) -> int | None:
     return int(context * 0.95) - min(reply, context // 2)
 
 
-async def take_round(run: Runtime, talk: Conversation, ask: Ask) -> ModelResult:
+async def take_round(run: Runtime, talk: Conversation, ask: Ask, about: str = "") -> ModelResult:
     """The reply, which may be a fault of the model's own. Any other fault is dealt with here or ends the run."""
     await _make_room(run, talk)
     role, at, patience = run.config.roles[talk.role], run.position(talk), Patience(run)
@@ -54,13 +40,9 @@ async def take_round(run: Runtime, talk: Conversation, ask: Ask) -> ModelResult:
     interruptions = broken = overflows = 0
     for attempt in count(1):
         request = ModelRequest(
-            setup=run.prepared.setup,
-            at=at,
-            attempt=attempt,
-            transcript=talk.transcript,
-            **{name: value for name, value in vars(ask).items() if name != "about"},
+            setup=run.prepared.setup, at=at, attempt=attempt, transcript=talk.transcript, **vars(ask)
         )
-        summary = f"{at.role}: turn {at.turn}, round {at.round} {ask.about}" + f" (attempt {attempt})" * (attempt > 1)
+        summary = f"{at.role}: turn {at.turn}, round {at.round} {about}" + f" (attempt {attempt})" * (attempt > 1)
         try:
             result = await perform(CALL_MODEL, request, summary, once=True)
         except Interrupted:
@@ -86,7 +68,7 @@ async def take_round(run: Runtime, talk: Conversation, ask: Ask) -> ModelResult:
             case Fault(kind="no_tools") as fault if ask.with_tools:
                 raise NoToolSupport(fault.message)
             case Fault(kind="no_schema") if ask.reply_schema:
-                ask = replace(ask, reply_schema=None)
+                ask = ask.model_copy(update={"reply_schema": None})
             case Fault() as fault:
                 raise RunError("provider_rejected", f"{server} refused the request: {fault.message}")
     raise AssertionError("unreachable")

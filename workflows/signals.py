@@ -6,12 +6,12 @@ from temporalio import workflow
 
 from sklo.errors import RunError
 from sklo.events import ApprovalDecided, ApprovalRequested, HeldCall, SignalAwaited, SignalReceived
+from sklo.signals import MAX_SIGNALS
 from sklo.state import Decision
 from sklo.text import clip
 from workflows import endings, guards, prompts
 from workflows.runtime import Runtime, heed_cancel
 
-_MOST_SIGNALS = 200
 _INBOX_CHARS = 200_000
 _HEARD = 10
 
@@ -29,7 +29,7 @@ def receive(run: Runtime, signal: SignalReceived) -> None:
         case "signal" if signal.name not in state.signals:  # The first answer stands.
             required = run.given.get("required_signals") if isinstance(run.given, dict) else None
             expected = not required or (isinstance(required, list) and signal.name in required)
-            if len(state.signals) < _MOST_SIGNALS or (required and expected):
+            if len(state.signals) < MAX_SIGNALS or (required and expected):
                 state.signals[signal.name] = decision.model_copy(update={"message": _short(decision.message)})
             if decision.granted and expected:
                 _tell(run, prompts.granted(signal.name, decision), own_words=bool(decision.message))

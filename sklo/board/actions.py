@@ -12,7 +12,6 @@ from sklo.errors import SkloError
 from sklo.experiments.evals import open_eval
 from sklo.experiments.fork import fork
 from sklo.runs import Runs, checked_id
-from sklo.services import models
 from sklo.services.notices import Notices
 from sklo.trace.projection import Trace
 
@@ -88,10 +87,7 @@ class Retry(Launching):
     async def launch(self) -> Json:
         runs = await Runs.connect()
         reader = await runs.open(self.run)
-        config = reader.trace.prepared.config if reader.trace.prepared else None
-        if config:
-            models.revive(config, Notices())
-        await launch.connect_with_worker(config, Notices())
+        await launch.bring_back(reader.trace.prepared.config if reader.trace.prepared else None, Notices())
         await runs.retry(reader)
         return {"id": reader.trace.id}
 
@@ -123,12 +119,11 @@ class Start(Launching):
         folder = _full_path(self.work_dir, "folder") if self.work_dir else None
         beside = file if not file or file.is_dir() else file.parent
         base = folder or Path(str(from_file.get("work_dir", beside)))
-        named = (artifact.rpartition(":") for artifact in self.artifacts)
         fields = {
             "goal": self.goal.strip(),
             "work_dir": str(base),
             "inputs": list(self.inputs),
-            "artifacts": [{"path": path, "contract": last} if colon else last for path, colon, last in named],
+            "artifacts": settings.artifacts(self.artifacts),
         }
         layer = settings.merge({key: value for key, value in fields.items() if value}, _settings(self.model, self.sets))
         return settings.resolve(from_file, settings.anchored(layer, base))

@@ -11,8 +11,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from sklo import launch, temporal
 from sklo.board.address import eval_link
-from sklo.cli.experiments import given_settings
-from sklo.cli.flags import ModelFlags
+from sklo.cli.flags import ModelFlags, given_settings
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Tone, duration, figure, print_json, say, table, warn
 from sklo.errors import SkloError
@@ -26,7 +25,6 @@ from sklo.runs import Runs
 from sklo.text import count, one_line
 
 _POLL_SECONDS = 0.5
-_OUTAGE_SECONDS = 120
 _TONES: dict[Outcome, Tone] = {"right": "good", "wrong": "bad", "failed": "warn"}
 _EARLIER = "An earlier eval"
 
@@ -122,8 +120,8 @@ async def _announce(evaluation: Evaluation) -> None:
     plan = evaluation.plan
     sizes = f"{count(len(plan.trials), 'run')} of {count(len(plan.tasks), 'task')}"
     say(f"Eval {plan.id}: {sizes}. `sklo eval --show {plan.id}` follows it again.", "dim", sys.stderr)
-    if not temporal.is_embedded() and not await evaluation.runs.workers():
-        warn(f"No worker polls the task queue {temporal.task_queue()!r}. Start `sklo-worker`.")
+    for warning in await launch.worker_warnings(evaluation.runs):
+        warn(warning)
 
 
 async def _follow(evaluation: Evaluation, timeout: float | None) -> EvalReport:
@@ -143,7 +141,7 @@ async def _follow(evaluation: Evaluation, timeout: float | None) -> EvalReport:
         try:
             report, answered = await evaluation.report(), time.monotonic()
         except RPCError as error:
-            if error.status == RPCStatusCode.NOT_FOUND or time.monotonic() > answered + _OUTAGE_SECONDS:
+            if error.status == RPCStatusCode.NOT_FOUND or time.monotonic() > answered + temporal.OUTAGE_SECONDS:
                 raise
 
 

@@ -3,12 +3,13 @@
 import sys
 from pathlib import Path
 
-from sklo import jsontext, launch, settings
+from sklo import jsontext, launch
 from sklo.board.address import compare_link, link
-from sklo.cli.flags import Detach, Id, ModelFlags, Timeout
+from sklo.cli.flags import Detach, Id, ModelFlags, Timeout, given_settings
 from sklo.cli.notices import TerminalNotices
-from sklo.cli.output import Json, Run, Tone, duration, figure, indented, print_json, say, table, warn
+from sklo.cli.output import Json, Run, duration, figure, indented, print_json, say, table, warn
 from sklo.cli.starting import see_through
+from sklo.cli.summary import diff_tone
 from sklo.errors import SkloError
 from sklo.experiments import compare as comparing
 from sklo.experiments import fork as forking
@@ -19,7 +20,6 @@ from sklo.trace.metrics import Counters
 from sklo.trace.report import Report
 
 _DIFF_LINES = 200
-_DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad", "@": "dim"}
 _FILES = {
     "same": "the same",
     "differs": "differs",
@@ -27,12 +27,6 @@ _FILES = {
     "only_b": "only in B",
     "neither": "in neither",
 }
-
-
-def given_settings(flags: ModelFlags | None) -> settings.Layer:
-    """What the flags say, without the defaults that a new run would get."""
-    flags = flags or ModelFlags()
-    return settings.anchored(settings.merge(flags.layer(), settings.assignments(flags.set or ())), Path.cwd())
 
 
 async def fork(
@@ -130,7 +124,7 @@ def _print_files(comparison: Comparison) -> None:
         say(f"  {file.path}: {_FILES[file.status]}")
         lines = (file.diff or "").splitlines()
         for line in lines[:_DIFF_LINES]:
-            say(f"    {clip(line, 500)}", _DIFF_TONES.get(line[:1], "plain"))
+            say(f"    {clip(line, 500)}", diff_tone(line))
         if len(lines) > _DIFF_LINES:
             say(f"    … and {len(lines) - _DIFF_LINES:,} more lines, which --json has.", "dim")
 

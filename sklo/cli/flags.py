@@ -79,11 +79,10 @@ class TaskFlags:
     """auto, on or off."""
 
     def layer(self) -> Layer:
-        parts = [spec.rpartition(":") for spec in self.artifact]
         return _given(
             goal=self.goal,
             inputs=self.input,
-            artifacts=[{"path": path, "contract": last} if colon else last for path, colon, last in parts],
+            artifacts=settings.artifacts(self.artifact),
             checks=self.check,
             required_signals=self.require_signal,
             contracts=self.contracts,
@@ -96,7 +95,11 @@ class TaskFlags:
 def resolve(
     run_file: Path | None, flags: ModelFlags | None, *layers: Layer, defaults: Layer | None = None
 ) -> RunConfig:
-    flags = flags or ModelFlags()
-    from_flags = settings.merge(*layers, flags.layer(), settings.assignments(flags.set or ()))
     from_file = settings.run_file(run_file) if run_file else {}
-    return settings.resolve(defaults or {}, from_file, settings.anchored(from_flags, Path.cwd()))
+    return settings.resolve(defaults or {}, from_file, given_settings(flags, *layers))
+
+
+def given_settings(flags: ModelFlags | None, *layers: Layer) -> Layer:
+    """What the flags say, without the defaults that a new run would get."""
+    flags = flags or ModelFlags()
+    return settings.anchored(settings.merge(*layers, flags.layer(), settings.assignments(flags.set or ())), Path.cwd())

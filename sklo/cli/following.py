@@ -18,6 +18,7 @@ from sklo.cli.output import print_json, say, warn
 from sklo.cli.summary import print_outcome, print_wait
 from sklo.errors import SkloError
 from sklo.runs import Runs
+from sklo.temporal import OUTAGE_SECONDS
 from sklo.text import one_line, printable
 from sklo.trace.bodies import Bodies
 from sklo.trace.reader import RunReader
@@ -26,7 +27,6 @@ from sklo.trace.report import NO_WORKER, Report, awaited, doing, ending
 Mode = Literal["progress", "quiet", "events"]
 """What is printed on the way: a line for each event, only what needs a person, or each event as JSON."""
 
-_OUTAGE_SECONDS = 120
 _UNREMARKABLE = (ev.ProviderRequest, ev.CheckpointSaved, ev.ClaimRefused, ev.RepairRequested, ev.RunFinished)
 
 
@@ -78,7 +78,7 @@ class Follower:
 
     async def _refresh(self, deadline: float) -> None:
         """Outlasts a restart of the Temporal server."""
-        give_up = time.monotonic() + _OUTAGE_SECONDS
+        give_up = time.monotonic() + OUTAGE_SECONDS
         while time.monotonic() < deadline:
             try:
                 await self._reader.refresh()

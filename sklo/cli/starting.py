@@ -13,7 +13,6 @@ from sklo.cli.output import Json, Run, say, warn
 from sklo.config import RunConfig
 from sklo.home import board_port
 from sklo.runs import Runs, checked_id
-from sklo.services import models
 from sklo.services.service import Service, answers
 from sklo.settings import Layer
 from sklo.trace.reader import RunReader
@@ -84,8 +83,7 @@ async def retry(run: Run, /, *, detach: Detach = False, timeout: Timeout = None,
     runs = await launch.connect_with_worker(None, notices)
     reader = await runs.open(run)
     if prepared := reader.trace.prepared:
-        models.revive(prepared.config, notices)
-        await launch.connect_with_worker(prepared.config, notices)
+        await launch.bring_back(prepared.config, notices)
     seen = len(reader.trace.events)
     await runs.retry(reader)
     await reader.refresh()

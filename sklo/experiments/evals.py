@@ -22,7 +22,7 @@ from sklo.experiments.plan import Plan
 from sklo.experiments.scores import EvalListing, EvalReport, Score, TrialStatus, score
 from sklo.experiments.suite import Task
 from sklo.experiments.trials import EVAL_WORKFLOW, SCORE_TRIAL, Sweep, TrialResult
-from sklo.runs import STATUSES, Runs, list_executions
+from sklo.runs import STATUSES, Runs, id_meant, list_executions
 from sklo.services import models
 from sklo.services.notices import Notices
 from sklo.settings import Layer
@@ -98,8 +98,7 @@ async def bring_up(plan: Plan, notices: Notices) -> Runs:
     """Starts whatever is missing of the services that an eval's runs need, as after a reboot."""
     configs = (config for task in plan.tasks.values() for config in task.configs.values())
     for config in {(c.roles, c.mcp_config, bool(c.checks), *c.active_roles): c for c in configs}.values():
-        models.revive(config, notices)
-        runs = await launch.connect_with_worker(config, notices)
+        runs = await launch.bring_back(config, notices)
     return runs
 
 
@@ -116,12 +115,9 @@ async def open_eval(runs: Runs, name: str) -> "Evaluation":
     if name != "last" and await _is_eval(runs, name):
         return Evaluation(runs, Plan.load(name))
     ids = [listing.id for listing in await list_evals(runs)]
-    matches = ids[:1] if name == "last" else [eval_id for eval_id in ids if name and eval_id.startswith(name)]
-    if len(matches) > 1:
-        raise SkloError(f"{name!r} starts {len(matches)} ids, such as {', '.join(matches[:3])}. Give more of it.")
-    if not matches:
+    if not (eval_id := id_meant(name, ids)):
         raise NoSuchEval(f"There is no eval {name!r}.{suggestion(name, ids)} `sklo eval --list` shows the evals.")
-    return Evaluation(runs, Plan.load(matches[0]))
+    return Evaluation(runs, Plan.load(eval_id))
 
 
 async def _is_eval(runs: Runs, name: str) -> bool:

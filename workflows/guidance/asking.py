@@ -5,11 +5,12 @@ from sklo.events import GuidanceDecided
 from sklo.messages import CHARS_PER_TOKEN, Transcript
 from sklo.state import Conversation
 from sklo.text import clip
+from sklo.work import Ask
 from workflows import prompts
 from workflows.dialogue import reject
 from workflows.guidance.evidence import Evidence
 from workflows.guidance.job import Draft, Job, Question
-from workflows.rounds import Ask, take_round, usable_tokens
+from workflows.rounds import take_round, usable_tokens
 from workflows.runtime import Runtime
 
 LONGEST_REPLY = 4096
@@ -84,9 +85,8 @@ class _Asker:
                 temperature=0,
                 prediction_limit=limit,
                 draft_of=None if question.optional else self.path or None,
-                about=question.about,
             )
-            result = await take_round(run, talk, ask)
+            result = await take_round(run, talk, ask, question.about)
             turn.round = talk.round
             if result.text and not result.fault:
                 return Draft(result.text.text, result.draft)
