@@ -125,14 +125,22 @@ def print_table() -> None:
     def mean(found: Mean) -> str:
         return "-" if found.low is None else f"{found.mean:,.0f} ({found.low:,.0f}-{found.high:,.0f})"
 
-    print("| setup | tasks | right | completed but wrong | failed | tokens a run | seconds a run |")
-    print("|---" * 7 + "|")
+    def row(arm: str, tasks: str, trials: list[TrialStatus]) -> None:
+        found = score("default", trials, [MODEL], scripted=False)
+        rates = map(rate, (found.right, found.wrong, found.failed))
+        print("|", " | ".join([ARMS[arm], tasks, *rates, mean(found.tokens)]), "|")
+
+    print("| setup | tasks | right | completed but wrong | failed | tokens a run |")
+    print("|---" * 6 + "|")
     for part in PARTS:
-        for arm, title in ARMS.items():
-            if trials := results(arm, part):
-                found = score("default", trials, [MODEL], scripted=False)
-                rates = map(rate, (found.right, found.wrong, found.failed))
-                print("|", " | ".join([title, part, *rates, mean(found.tokens), mean(found.seconds)]), "|")
+        measured = {arm: trials for arm in ARMS if (trials := results(arm, part))}
+        shared = set.intersection(*[{trial.task for trial in trials} for trials in measured.values()] or [set()])
+        for arm, trials in measured.items():
+            row(arm, f"the same {len(shared)} {part}", [trial for trial in trials if trial.task in shared])
+        for arm, trials in measured.items():
+            if others := [trial for trial in trials if trial.task not in shared]:
+                row(arm, f"{len(others)} other {part}", others)
+                row(arm, f"all {len(trials)} {part}", trials)
 
 
 def main() -> None:
