@@ -28,6 +28,8 @@ class Poll:
     said: JsonValue = None
     """Given in a sentence, which is the way in which a small model is most often right."""
     alone: JsonValue = None
+    run_off: JsonValue = None
+    """Which of two values the model names when it sees only their lines."""
 
     @property
     def answers(self) -> list[JsonValue]:
@@ -37,12 +39,24 @@ class Poll:
     def is_unanimous(self) -> bool:
         return len(self.answers) > 1 and all(same(answer, self.first) for answer in self.answers)
 
+    def is_split(self, source: str) -> bool:
+        """Whether the model went from one value of the inputs to another. Its later two answers are to one question,
+        so they are hardly more than one vote."""
+        overlap = (
+            same(self.first, self.said) or occurs(self.first, str(self.said)) or occurs(self.said, str(self.first))
+        )
+        return self.said is not None and same(self.said, self.alone) and occurs(self.first, source) and not overlap
+
 
 def choose(poll: Poll, evidence: Evidence, task: str) -> Choice | Doubt:
     answers, source = poll.answers, f"{task}\n{evidence.text}"
     grounded = [answer for answer in answers if occurs(answer, source)]
     if len(answers) == 1:
         return Choice(poll.first, "the only usable answer")
+    if poll.is_split(source):
+        if poll.run_off is None:
+            return Doubt("the model changed its mind between two values of the inputs")
+        return Choice(poll.run_off, "of two values, the one that the model names when it sees only their lines")
     for index, answer in enumerate(answers):
         if any(same(answer, later) for later in answers[index + 1 :]):
             return _objection(answer, poll, source) or Choice(answer, "two answers agree")
@@ -64,11 +78,6 @@ def _objection(agreed: JsonValue, poll: Poll, source: str) -> Doubt | None:
         return Doubt("the inputs hold values of that form, but not that one")
     if isinstance(agreed, int | float) and not occurs(agreed, source) and not poll.is_unanimous:
         return Doubt("a value that doesn't stand in the inputs needs all answers to agree")
-    if occurs(poll.first, source) and not (occurs(poll.first, str(agreed)) or occurs(agreed, str(poll.first))):
-        # The later two answer one question, so they are hardly more than one vote.
-        return (
-            None if same(agreed, poll.first) else Doubt("the model changed its mind between two values of the inputs")
-        )
     return None
 
 

@@ -1,6 +1,7 @@
 """A flat JSON object: the model is asked for the whole, then for each field in a sentence, then alone if need be."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pydantic import JsonValue
 
@@ -93,7 +94,19 @@ async def _poll(job: Job, name: str, field: Mapping[str, JsonValue], first: Json
         said = None  # Asked for the value in "The text doesn't say", a model makes one up.
     if same(said, first) and (isinstance(first, bool) or occurs(first, job.evidence.text)):
         return Poll(first, said)
-    return Poll(first, said, await value())
+    poll = Poll(first, said, await value())
+    return (
+        replace(poll, run_off=await _run_off(job, name, field, [first, said]))
+        if poll.is_split(job.evidence.text)
+        else poll
+    )
+
+
+async def _run_off(job: Job, name: str, field: Mapping[str, JsonValue], values: Sequence[JsonValue]) -> JsonValue:
+    lines = job.evidence.only(line for line in job.evidence.lines if any(occurs(value, line.text) for value in values))
+    sentence = (await job.ask(questions.in_a_sentence(replace(job, evidence=lines), name, field))).text
+    named = [value for value in values if occurs(value, sentence)]
+    return named[0] if len(named) == 1 and occurs(named[0], lines.text) else None
 
 
 def _in_one_record(job: Job, polls: Mapping[str, Poll]) -> Mapping[str, Choice | Doubt]:

@@ -64,6 +64,15 @@ async def test_only_the_field_that_is_wrong_is_changed():
     assert draft.fields == {"host": "borealis", "port": 22} and len(asked) == 5
 
 
+@pytest.mark.parametrize(
+    ("sentence", "host"), [("It is nova.", "nova"), ("It is atlas.", "atlas"), ("Who knows.", None)]
+)
+async def test_two_values_of_the_inputs_go_to_a_run_off_on_their_own_lines(sentence, host):
+    replies = [{"host": "atlas"}, "It is nova.", {"answer": "nova"}, {"answer": "nova"}, sentence]
+    draft, asked = await drafted(replies, evidence("was atlas\nrack 7\nnow nova"), host={"type": "string"})
+    assert getattr(draft, "fields", {}).get("host") == host and "was atlas\nnow nova" in asked[-1].text
+
+
 async def test_a_value_is_not_taken_from_a_sentence_that_lacks_it():
     replies = [{"host": "atlas"}, "The text doesn't say.", {"answer": "nova"}, {"answer": "nova"}]
     draft, _ = await drafted(replies, evidence("atlas, nova"), host={"type": "string"})
