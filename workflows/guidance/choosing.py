@@ -50,7 +50,6 @@ class Poll:
 
 def choose(poll: Poll, evidence: Evidence, task: str) -> Choice | Doubt:
     answers, source = poll.answers, f"{task}\n{evidence.text}"
-    grounded = [answer for answer in answers if occurs(answer, source)]
     if len(answers) == 1:
         return Choice(poll.first, "the only usable answer")
     if poll.is_split(source):
@@ -60,6 +59,7 @@ def choose(poll: Poll, evidence: Evidence, task: str) -> Choice | Doubt:
     for index, answer in enumerate(answers):
         if any(same(answer, later) for later in answers[index + 1 :]):
             return _objection(answer, poll, source) or Choice(answer, "two answers agree")
+    grounded = [answer for answer in answers if occurs(answer, source)]
     if len(grounded) == 1:
         return Choice(grounded[0], "the only answer that stands in the inputs")
     phrases = [answer for answer in grounded if is_free_text(answer)]

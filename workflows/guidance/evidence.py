@@ -130,6 +130,10 @@ class Evidence:
         return range(first, last + 1) if last - first < _LONGEST_BLOCK else range(index, index + 1)
 
 
+def number(written: str) -> float:
+    return float(written.replace(",", ""))
+
+
 def occurs(value: object, text: str) -> bool:
     """Whether a JSON value stands in a text, as whole words or as a number."""
     match value:
@@ -137,7 +141,7 @@ def occurs(value: object, text: str) -> bool:
             return False
         case int() | float():
             found = [*_NUMBER.findall(text), *_CELL.findall(text)]
-            return any(float(number.replace(",", "")) == abs(value) for number in found)
+            return abs(value) in map(number, found)
         case list():
             return bool(value) and all(occurs(item, text) for item in value)
     if not (wanted := str(value).strip().casefold()):

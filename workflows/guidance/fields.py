@@ -111,8 +111,9 @@ async def _run_off(job: Job, name: str, field: Mapping[str, JsonValue], values: 
 
 def _in_one_record(job: Job, polls: Mapping[str, Poll]) -> Mapping[str, Choice | Doubt]:
     """Where the model wavers among the rows of a table, its answers for all fields vote together."""
-    rows = records.rows(job.evidence)
-    if len(polls) < 2 or not rows or not records.are_alike(rows) or all(poll.is_unanimous for poll in polls.values()):
+    if len(polls) < 2 or all(poll.is_unanimous for poll in polls.values()):
+        return {}
+    if not (rows := records.rows(job.evidence)) or not records.are_alike(rows):
         return {}
     found = by_record(polls, rows)
     return {name: found for name, poll in polls.items() if not poll.is_unanimous} if isinstance(found, Doubt) else found

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from workflows.guidance.evidence import Evidence, Line, words
+from workflows.guidance.evidence import Evidence, Line, number, words
 
 Columns = dict[str, list[float]]
 
@@ -62,10 +62,6 @@ def amounts(evidence: Evidence, lines: Sequence[Line]) -> Columns:
     table = list(map(read, lines))
     columns = {name: [row[name] for row in table] for name in table[0] if all(name in row for row in table)}
     return {name: values for name, values in columns.items() if len(set(values)) > 1}
-
-
-def number(written: str) -> float:
-    return float(written.replace(",", ""))
 
 
 def units(text: str) -> set[str]:

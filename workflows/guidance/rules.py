@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from workflows.guidance.evidence import Evidence, Line, occurs, terms
-from workflows.guidance.records import NUMBER, number, units
+from workflows.guidance.evidence import Evidence, Line, number, occurs, terms
+from workflows.guidance.records import NUMBER, units
 
 _MOST_LINES = 1000
 _ASKS_FOR_A_BREACH = re.compile(r"\b(?:break|breach|violat|compl[iy]|conform|follow|against|exceed|allow|too\b)", re.I)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from workflows.guidance import counting, goal_files, questions, records, rules
-from workflows.guidance.evidence import Evidence, Line, terms, words
+from workflows.guidance.evidence import Evidence, Line, number, terms, words
 from workflows.guidance.job import Job
 
 _MOST_CHARS = 250_000
@@ -83,10 +83,11 @@ def _named(rows: Sequence[Line], goal: str) -> list[Line]:
 
 def _past_a_bound(goal: str, columns: records.Columns, query: str) -> tuple[int, str] | None:
     """The one record that a number in the goal sets apart from all the others."""
+    columns = _likeliest(columns, goal, query)
     alone = [
         (side[0], f"compared {name or 'the amounts'} with {bound:g}, and found one record on its far side")
-        for bound in map(records.number, records.NUMBER.findall(goal) if _BOUND.search(goal) else ())
-        for name, values in _likeliest(columns, goal, query).items()
+        for bound in map(number, records.NUMBER.findall(goal) if _BOUND.search(goal) else ())
+        for name, values in columns.items()
         for sign in (1, -1)
         if len(side := [index for index, value in enumerate(values) if (value - bound) * sign > 0]) == 1
     ]
