@@ -22,8 +22,8 @@ from activities.pulse import TICK_SECONDS
 from activities.registry import activities
 from sklo import __version__, temporal
 from sklo.errors import SkloError
-from sklo.payloads import CONVERTER
 from sklo.store import Store
+from sklo.temporal.payloads import CONVERTER
 from workflows.evaluation import Evaluate
 from workflows.inspection import Inspect
 from workflows.run import AgentRun

@@ -8,12 +8,12 @@ from temporalio import activity
 
 from activities.host import Host
 from activities.tools.workspace import UNLISTED
-from sklo.inputs import work_dir
+from sklo.config.inputs import work_dir
+from sklo.history.work import Checkpoint, CheckpointRequest, FinishRequest
 from sklo.record import Record
 from sklo.store import snapshots
 from sklo.store.receipts import Receipts
 from sklo.store.snapshots import MAX_FILES, Snapshot
-from sklo.work import Checkpoint, CheckpointRequest, FinishRequest
 
 
 async def checkpoint(host: Host, request: CheckpointRequest) -> Checkpoint:

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Sequence
 
 from activities.host import Host
+from sklo.history.messages import Message, PastCall, Transcript, estimate_tokens
+from sklo.history.work import Compaction, CompactRequest
 from sklo.jsontext import compact as compact_json
-from sklo.messages import Message, PastCall, Transcript, estimate_tokens
 from sklo.text import one_line
-from sklo.work import Compaction, CompactRequest
 
 NOTES = "\n\nEarlier rounds, shortened to fit the context:\n"
 _SHARE_FOR_NOTES, _LEAST_FOR_NOTES = 0.3, 0.1

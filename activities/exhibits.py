@@ -12,8 +12,8 @@ from activities.tools.reading import read_file
 from activities.tools.tool import Scope
 from activities.tools.workspace import ToolError, Workspace
 from sklo.errors import RunError
+from sklo.history.work import Exhibit, ExhibitRequest, Exhibits
 from sklo.text import SAMPLE_BYTES, clip, encoding_of
-from sklo.work import Exhibit, ExhibitRequest, Exhibits
 
 MAX_PARTS = 200
 _FRAME_CHARS = 100

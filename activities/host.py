@@ -10,12 +10,12 @@ import httpx
 from activities.endpoints import Lines
 from activities.tools.mcp_servers import McpConnections
 from activities.tools.workspace import Workspace
-from sklo.credentials import Credentials
+from sklo.config.credentials import Credentials
+from sklo.history.work import Setup
 from sklo.record import Ref
 from sklo.store import Store
 from sklo.store.requests import Requests
 from sklo.store.transcripts import Transcripts
-from sklo.work import Setup
 
 _CACHED_RUNS = 256
 

@@ -12,15 +12,15 @@ from activities.tools import sandbox
 from activities.tools.catalogue import gather_tools
 from sklo import __version__
 from sklo.config import Role, RunConfig
+from sklo.config.credentials import Credentials
+from sklo.config.inputs import find_inputs
+from sklo.config.model_names import has_model
 from sklo.contracts import ContractRegistry
-from sklo.credentials import Credentials
 from sklo.errors import SkloError
-from sklo.inputs import find_inputs
-from sklo.inspection import Diagnosis, Inspection, InspectRequest
+from sklo.history.inspection import Diagnosis, Inspection, InspectRequest
+from sklo.history.work import Fault
 from sklo.record import RoleName
-from sklo.services.ollama import has_model
 from sklo.text import count, suggestion
-from sklo.work import Fault
 
 _SMALL_CONTEXT = 4096
 

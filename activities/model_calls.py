@@ -17,12 +17,12 @@ from activities.providers.stream import StreamReader
 from activities.providers.transport import Exchange, dialect_of
 from activities.pulse import report_progress
 from sklo import jsontext
-from sklo.messages import Message, PastCall, ToolCall, Transcript, estimate_tokens
-from sklo.protocol import MAX_REPLY_CHARS, file_content
+from sklo.history.messages import Message, PastCall, ToolCall, Transcript, estimate_tokens
+from sklo.history.protocol import MAX_REPLY_CHARS, file_content
+from sklo.history.work import Fault, ModelRequest, ModelResult, Progress, Usage
 from sklo.record import Body, Ref
 from sklo.store.transcripts import Chain
 from sklo.text import clip, suggestion, well_formed
-from sklo.work import Fault, ModelRequest, ModelResult, Progress, Usage
 
 log = structlog.get_logger()
 

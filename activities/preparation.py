@@ -9,13 +9,13 @@ from activities.tools import sandbox
 from activities.tools.catalogue import gather_tools
 from sklo import __version__, jsontext, settings
 from sklo.config import Role, RunConfig
+from sklo.config.inputs import MAX_INPUTS, find_inputs
 from sklo.contracts import Contract, ContractRegistry
 from sklo.errors import RunError
-from sklo.inputs import MAX_INPUTS, find_inputs
-from sklo.messages import estimate_tokens
+from sklo.history.messages import estimate_tokens
+from sklo.history.work import Fault, Prepared, PrepareRequest, PrepareResult, Setup, Survey, SurveyRequest, ToolTraits
 from sklo.record import JsonObject, RoleName
 from sklo.store.objects import digest
-from sklo.work import Fault, Prepared, PrepareRequest, PrepareResult, Setup, Survey, SurveyRequest, ToolTraits
 
 _ROLES: tuple[RoleName, ...] = ("planner", "worker", "validator")
 

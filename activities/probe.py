@@ -9,10 +9,11 @@ from activities.providers.reply import Reply, read_reply
 from activities.providers.stream import StreamReader
 from activities.providers.transport import Exchange, dialect_of
 from activities.tools.reading import READ_FILE
-from sklo import jsontext, protocol
+from sklo import jsontext
 from sklo.config import Role, RunConfig
-from sklo.inspection import Diagnosis
-from sklo.messages import Message, PastCall, ToolSpec
+from sklo.history import protocol
+from sklo.history.inspection import Diagnosis
+from sklo.history.messages import Message, PastCall, ToolSpec
 
 _NOTE = "The old host was atlas. The backups have moved to the host borealis."
 _TASK = "Which host has the backups now? The answer is in notes.txt."

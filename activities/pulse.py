@@ -7,7 +7,7 @@ from contextvars import ContextVar
 
 from temporalio import activity
 
-from sklo.work import Progress
+from sklo.history.work import Progress
 
 TICK_SECONDS = 0.25
 _QUIET_TICKS = 4

@@ -11,10 +11,10 @@ from activities import checkpoints, compaction, exhibits, inspection, model_call
 from activities.assertions import check_assertions, recheck_hashes
 from activities.host import Host
 from activities.pulse import beating
-from sklo import operations as ops
 from sklo.errors import RunError, SkloError
-from sklo.experiments.trials import SCORE_TRIAL, SET_UP_TRIAL, WATCH_TRIAL
-from sklo.operations import Operation, Request, Result
+from sklo.history import operations as ops
+from sklo.history.operations import Operation, Request, Result
+from sklo.history.trials import SCORE_TRIAL, SET_UP_TRIAL, WATCH_TRIAL
 
 log = structlog.get_logger()
 

@@ -12,8 +12,8 @@ from temporalio import activity
 from sklo import __version__
 from sklo.config import Role
 from sklo.errors import RunError, SkloError
-from sklo.messages import ToolCall
-from sklo.work import ModelResult, ToolOutcome
+from sklo.history.messages import ToolCall
+from sklo.history.work import ModelResult, ToolOutcome
 
 _tracer = trace.get_tracer("sklo", __version__)
 

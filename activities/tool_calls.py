@@ -18,15 +18,15 @@ from activities.tools.tool import Change, Output, Reader, Runner, Scope, Writer
 from activities.tools.workspace import ToolError
 from sklo import jsontext
 from sklo.config import workspace_path
-from sklo.credentials import MASK
+from sklo.config.credentials import MASK
+from sklo.config.inputs import work_dir
 from sklo.errors import RunError
-from sklo.inputs import work_dir
-from sklo.messages import CHARS_PER_TOKEN, Message, ToolSpec, Transcript, estimate_tokens
+from sklo.history.messages import CHARS_PER_TOKEN, Message, ToolSpec, Transcript, estimate_tokens
+from sklo.history.work import Preview, ToolOutcome, ToolRequest, ToolResult
 from sklo.record import JsonObject
 from sklo.store.objects import digest
 from sklo.store.receipts import Receipt, Receipts
 from sklo.text import well_formed
-from sklo.work import Preview, ToolOutcome, ToolRequest, ToolResult
 
 log = structlog.get_logger()
 

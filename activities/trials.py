@@ -12,14 +12,14 @@ from temporalio import activity
 from temporalio.service import RPCError, RPCStatusCode
 
 from activities.host import Host
-from sklo import events as ev
+from sklo.config.oracle import Expectation, in_folder, judge
+from sklo.config.suite import Rules
 from sklo.errors import RunError
-from sklo.experiments.files import recorded_files
-from sklo.experiments.oracle import Expectation, in_folder, judge
-from sklo.experiments.plan import Plan
-from sklo.experiments.suite import Rules
-from sklo.experiments.trials import Answer, Sighting, TrialRequest, TrialResult, TrialRun, Verdicts, WatchRequest
+from sklo.history import events as ev
+from sklo.history.trials import Answer, Sighting, TrialRequest, TrialResult, TrialRun, Verdicts, WatchRequest
 from sklo.store import Store
+from sklo.store.plans import Plan
+from sklo.trace.files import recorded_files
 from sklo.trace.reader import RunReader
 from sklo.trace.report import awaited, ending, report
 

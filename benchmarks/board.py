@@ -20,7 +20,7 @@ from benchmarks.instant_model import InstantModel, write_pages
 from benchmarks.measuring import fresh_server, print_machine, print_table
 from sklo import settings
 from sklo.board.address import link
-from sklo.runs import Runs
+from sklo.client.runs import Runs
 from sklo.services.service import answers
 from sklo.testing import Raw, ScriptedModel
 from tests.browser import chromium

@@ -15,14 +15,14 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measuring import fresh_server, print_machine, print_table
-from sklo import events as ev
-from sklo import upkeep
-from sklo.runs import Runs
+from sklo.client import upkeep
+from sklo.client.runs import Runs
+from sklo.history import events as ev
+from sklo.history.work import Progress
 from sklo.testing import Raw, Reply, Request, ScriptedModel, incident
 from sklo.testing.model import encode
 from sklo.trace.reader import RunReader
 from sklo.trace.report import awaited, ending
-from sklo.work import Progress
 from tests.harness import Stack
 
 VICTIMS = (("worker",), ("server",), ("worker", "server"))

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 from temporalio.client import Client
 
-from sklo.runs import list_executions
+from sklo.client.runs import list_executions
 from tests.harness import Stack
 
 

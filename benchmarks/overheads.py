@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median
 
 from benchmarks.measuring import fresh_server, print_machine, print_table
-from sklo.runs import Runs
+from sklo.client.runs import Runs
 from sklo.store.requests import shared_prefix
 from sklo.testing import incident
 

@@ -11,7 +11,7 @@ import psutil
 from benchmarks.instant_model import InstantModel, write_pages
 from benchmarks.measuring import folder_bytes, fresh_server, history_bytes, print_machine, print_table
 from sklo import settings
-from sklo.runs import Runs
+from sklo.client.runs import Runs
 from sklo.testing import ScriptedModel, turn
 from tests.harness import Stack, cli
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 from temporalio.service import RPCError
 
-from sklo.runs import Runs
+from sklo.client.runs import Runs
 from tests.harness import PROGRAMS, Driver, Stack, free_port, installed
 from tests.live import ollama as ollama
 

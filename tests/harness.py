@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from sklo import settings
-from sklo.runs import Runs
+from sklo.client.runs import Runs
 from sklo.services.embedded import SERVER_FLAGS, WORKER_COMMAND
 from sklo.services.notices import Notices
 from sklo.services.programs import program

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from sklo.config import model_names
 from sklo.services import ollama as ollamas
 from sklo.services.notices import Notices
 from tests.harness import PROGRAMS, free_port, installed, until
@@ -39,10 +40,10 @@ def ollama(tmp_path_factory):
         server = subprocess.Popen([program, "serve"], env=os.environ | variables, stdout=log, stderr=log)
         try:
             asyncio.run(until(lambda: ollamas.listed_models(endpoint) is not None))
-            if not ollamas.has_model(ollamas.listed_models(endpoint), TINY):
+            if not model_names.has_model(ollamas.listed_models(endpoint), TINY):
                 ollamas.fetch(endpoint, TINY, Notices())
             patch.undo()
-            yield Ollama(endpoint, ollamas.name_in_ollama(TINY))
+            yield Ollama(endpoint, model_names.name_in_ollama(TINY))
         finally:
             server.terminate()
             server.wait()

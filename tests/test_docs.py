@@ -5,9 +5,10 @@ from typing import get_args
 
 import pytest
 
-from sklo import config, events
+from sklo import config
 from sklo.cli import build
 from sklo.errors import ErrorCode
+from sklo.history import events
 from tests.harness import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -4,13 +4,13 @@ from temporalio import workflow
 
 from sklo import jsontext
 from sklo.config import RunConfig
-from sklo.events import ApprovalRequested, HeldCall
-from sklo.messages import ToolCall
-from sklo.operations import CALL_TOOL, PREVIEW
+from sklo.history.events import ApprovalRequested, HeldCall
+from sklo.history.messages import ToolCall
+from sklo.history.operations import CALL_TOOL, PREVIEW
+from sklo.history.state import Conversation, StepRecord
+from sklo.history.work import Preview, ToolOutcome, ToolRequest, ToolTraits
 from sklo.record import Body
-from sklo.state import Conversation, StepRecord
 from sklo.text import one_line
-from sklo.work import Preview, ToolOutcome, ToolRequest, ToolTraits
 from workflows import prompts, signals
 from workflows.runtime import Runtime, perform
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sklo.events import RunFinished
-from sklo.operations import ASSERT, RECHECK
-from sklo.protocol import Issue
-from sklo.state import Claim
-from sklo.work import Assertions, AssertRequest, Recheck, Violation
+from sklo.history.events import RunFinished
+from sklo.history.operations import ASSERT, RECHECK
+from sklo.history.protocol import Issue
+from sklo.history.state import Claim
+from sklo.history.work import Assertions, AssertRequest, Recheck, Violation
 from workflows import calls, endings, prompts, signals, validation
 from workflows.runtime import Runtime, perform
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from sklo.errors import RunError
-from sklo.events import ReplyRejected
+from sklo.history.events import ReplyRejected
+from sklo.history.protocol import ACTIONS, InvalidReply
+from sklo.history.state import Conversation
+from sklo.history.work import Ask, ModelResult
 from sklo.jsontext import objects_in
-from sklo.protocol import ACTIONS, InvalidReply
-from sklo.state import Conversation
-from sklo.work import Ask, ModelResult
 from workflows import calls, endings, guards, prompts
 from workflows.rounds import NoToolSupport, take_round
 from workflows.runtime import Runtime

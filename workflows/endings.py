@@ -1,9 +1,9 @@
 """What a run tells its user when it ends: what stands behind a success, or what went wrong and what to try."""
 
 from sklo.config import RunConfig
-from sklo.events import VerdictGiven
+from sklo.history.events import VerdictGiven
+from sklo.history.state import Decision, RunState
 from sklo.record import RoleName
-from sklo.state import Decision, RunState
 from sklo.text import count, one_line
 
 UNCHECKED = "Unchecked: this is the model's own answer, and nothing has tested it."

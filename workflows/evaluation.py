@@ -7,8 +7,8 @@ from temporalio import workflow
 from temporalio.exceptions import ApplicationError, ChildWorkflowError, FailureError
 
 from sklo.errors import RunError
-from sklo.events import Headline
-from sklo.experiments.trials import (
+from sklo.history.events import Headline
+from sklo.history.trials import (
     EVAL_WORKFLOW,
     SCORE_TRIAL,
     SENDER,

@@ -3,9 +3,9 @@
 import re
 from hashlib import sha256
 
-from sklo.messages import ToolCall
+from sklo.history.messages import ToolCall
+from sklo.history.state import Repeats
 from sklo.record import Body
-from sklo.state import Repeats
 from sklo.text import one_line
 
 SAME_REFUSALS = 3

@@ -4,8 +4,8 @@ from temporalio import workflow
 from temporalio.exceptions import ApplicationError
 
 from sklo.errors import RunError
-from sklo.inspection import Inspection, InspectRequest
-from sklo.operations import INSPECT
+from sklo.history.inspection import Inspection, InspectRequest
+from sklo.history.operations import INSPECT
 from sklo.temporal import INSPECT_WORKFLOW
 from workflows.runtime import perform
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from temporalio import workflow
 
 from sklo.errors import RunError
-from sklo.events import RunFinished
-from sklo.operations import FINISH, PREPARE
-from sklo.state import Repeats, RunState, Spent
-from sklo.work import FinishRequest, PrepareRequest
+from sklo.history.events import RunFinished
+from sklo.history.operations import FINISH, PREPARE
+from sklo.history.state import Repeats, RunState, Spent
+from sklo.history.work import FinishRequest, PrepareRequest
 from workflows import prompts
 from workflows.patience import Patience
 from workflows.runtime import Runtime, perform

@@ -3,9 +3,9 @@
 from temporalio import workflow
 
 from sklo.errors import RunError
-from sklo.events import ProviderWaiting
+from sklo.history.events import ProviderWaiting
+from sklo.history.work import Fault, Position
 from sklo.text import count
-from sklo.work import Fault, Position
 from workflows.runtime import Runtime, heed_cancel
 
 _FIRST_SECONDS, _LONGEST_SECONDS = 0.25, 10.0

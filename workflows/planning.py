@@ -2,11 +2,11 @@
 
 from sklo.config import Step, workspace_path
 from sklo.errors import RunError
-from sklo.events import PlanCreated
-from sklo.operations import SURVEY
-from sklo.protocol import Plan, read_reply
+from sklo.history.events import PlanCreated
+from sklo.history.operations import SURVEY
+from sklo.history.protocol import Plan, read_reply
+from sklo.history.work import SurveyRequest
 from sklo.text import clip
-from sklo.work import SurveyRequest
 from workflows import endings, prompts, schemas
 from workflows.dialogue import converse, text_of
 from workflows.rounds import conversation

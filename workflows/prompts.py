@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from sklo.config import Artifact, RunConfig
-from sklo.protocol import Issue
+from sklo.history.protocol import Issue
+from sklo.history.state import Decision, RunState, StepRecord
+from sklo.history.work import Violation
 from sklo.record import RoleName
-from sklo.state import Decision, RunState, StepRecord
 from sklo.text import clip
-from sklo.work import Violation
 
 _PLANNER = "Split the goal into a few concrete steps, in order, each of which ends in something that can be checked."
 _WORKER = (

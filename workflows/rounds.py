@@ -3,11 +3,11 @@
 from itertools import count
 
 from sklo.errors import RunError
-from sklo.messages import Transcript
-from sklo.operations import CALL_MODEL, COMPACT
+from sklo.history.messages import Transcript
+from sklo.history.operations import CALL_MODEL, COMPACT
+from sklo.history.state import Conversation
+from sklo.history.work import Ask, CompactRequest, Fault, ModelRequest, ModelResult
 from sklo.record import RoleName
-from sklo.state import Conversation
-from sklo.work import Ask, CompactRequest, Fault, ModelRequest, ModelResult
 from workflows import endings, prompts
 from workflows.patience import Patience
 from workflows.runtime import Interrupted, Runtime, perform

@@ -18,12 +18,12 @@ from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 
 from sklo.errors import RunError
-from sklo.events import ClaimRefused, RepairRequested, RunFinished, StepFinished
+from sklo.history.events import ClaimRefused, RepairRequested, RunFinished, StepFinished
+from sklo.history.signals import interpret
+from sklo.history.state import Claim, Repeats
+from sklo.history.work import Resume
 from sklo.record import Failure
-from sklo.signals import interpret
-from sklo.state import Claim, Repeats
 from sklo.temporal import RUN_WORKFLOW
-from sklo.work import Resume
 from workflows import completion, endings, guards, guidance, lifecycle, planning, signals
 from workflows.completion import Refusal
 from workflows.runtime import Runtime

@@ -10,12 +10,12 @@ from temporalio.exceptions import ActivityError, ApplicationError
 
 from sklo.config import RunConfig, Step
 from sklo.errors import ErrorCode, RunError
-from sklo.events import ApprovalRequested, Headline, Note, RunFinished, SignalAwaited
-from sklo.operations import FINISH, Operation, Request, Result
+from sklo.history.events import ApprovalRequested, Headline, Note, RunFinished, SignalAwaited
+from sklo.history.operations import FINISH, Operation, Request, Result
+from sklo.history.state import Conversation, Decision, RunState
+from sklo.history.work import Position, Prepared, Resume
 from sklo.record import RoleName
-from sklo.state import Conversation, Decision, RunState
 from sklo.text import one_line
-from sklo.work import Position, Prepared, Resume
 
 _HEARTBEAT = timedelta(seconds=4)
 """How long a call that died with its worker holds up the run."""

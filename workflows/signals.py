@@ -5,9 +5,9 @@ from collections.abc import Callable
 from temporalio import workflow
 
 from sklo.errors import RunError
-from sklo.events import ApprovalDecided, ApprovalRequested, HeldCall, SignalAwaited, SignalReceived
-from sklo.signals import MAX_SIGNALS
-from sklo.state import Decision
+from sklo.history.events import ApprovalDecided, ApprovalRequested, HeldCall, SignalAwaited, SignalReceived
+from sklo.history.signals import MAX_SIGNALS
+from sklo.history.state import Decision
 from sklo.text import clip
 from workflows import endings, guards, prompts
 from workflows.runtime import Runtime, heed_cancel

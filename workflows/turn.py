@@ -1,13 +1,13 @@
 """One worker turn, from its opening message to its checkpoint."""
 
 from sklo.errors import RunError
-from sklo.events import MemorySaved, TurnFinished, TurnStarted
-from sklo.messages import Transcript
-from sklo.operations import CHECKPOINT
-from sklo.protocol import AgentTurn, InvalidReply, read_reply
-from sklo.state import Claim, StepRecord
+from sklo.history.events import MemorySaved, TurnFinished, TurnStarted
+from sklo.history.messages import Transcript
+from sklo.history.operations import CHECKPOINT
+from sklo.history.protocol import AgentTurn, InvalidReply, read_reply
+from sklo.history.state import Claim, StepRecord
+from sklo.history.work import CheckpointRequest, ModelResult
 from sklo.text import clip
-from sklo.work import CheckpointRequest, ModelResult
 from workflows import endings, guidance, prompts, schemas, signals
 from workflows.dialogue import converse, text_of
 from workflows.rounds import NoToolSupport

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from sklo.errors import RunError
-from sklo.events import VerdictGiven
-from sklo.messages import CHARS_PER_TOKEN
-from sklo.operations import LAY_OUT
-from sklo.protocol import Issue, Verdict, read_reply
+from sklo.history.events import VerdictGiven
+from sklo.history.messages import CHARS_PER_TOKEN
+from sklo.history.operations import LAY_OUT
+from sklo.history.protocol import Issue, Verdict, read_reply
+from sklo.history.work import ArtifactReport, ExhibitRequest
 from sklo.text import clip
-from sklo.work import ArtifactReport, ExhibitRequest
 from workflows import endings, guidance, prompts, schemas
 from workflows.dialogue import converse, text_of
 from workflows.rounds import conversation, usable_tokens

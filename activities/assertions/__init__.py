@@ -14,12 +14,12 @@ from activities.host import Host, Run
 from activities.tools.workspace import ToolError
 from sklo import jsontext
 from sklo.config import Artifact
+from sklo.config.inputs import work_dir
 from sklo.contracts import Contract
-from sklo.inputs import work_dir
+from sklo.history.work import ArtifactReport, Assertions, AssertRequest, Recheck, Violation
 from sklo.store import Store
 from sklo.store.objects import digest
 from sklo.text import clip, decode
-from sklo.work import ArtifactReport, Assertions, AssertRequest, Recheck, Violation
 
 ASSERTIONS: dict[str, tuple[Callable[[Artifact], object], Assertion]] = {
     "json": (lambda artifact: artifact.is_json, parses),

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from markdown_it import MarkdownIt
 
+from activities.assertions.placeholders import is_placeholder
 from activities.assertions.subject import Finding, Subject
-from sklo.placeholders import is_placeholder
 
 _NUMBERING = re.compile(r"^\W*(?:\d+(?:\.\d+)*[.)]?|[ivx]+[.)]|[a-z][.)])\s+")
 

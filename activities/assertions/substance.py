@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from activities.assertions.placeholders import is_placeholder, is_protocol_reply
 from activities.assertions.subject import Finding, Subject
-from sklo.placeholders import is_placeholder, is_protocol_reply
 
 
 def has_substance(subject: Subject) -> Iterator[Finding]:

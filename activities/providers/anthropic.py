@@ -7,7 +7,7 @@ from activities.providers.dialect import Lookup, ModelFacts, Prompt, given
 from activities.providers.draft import Draft
 from activities.providers.fields import Fields
 from sklo.config import Role
-from sklo.messages import Message
+from sklo.history.messages import Message
 
 _REQUIRED_MAX_TOKENS = 8192
 

@@ -8,7 +8,7 @@ from activities.providers.fields import Fields
 from sklo import jsontext
 from sklo.contracts import Contract
 from sklo.errors import RunError
-from sklo.messages import ToolSpec
+from sklo.history.messages import ToolSpec
 from sklo.record import JsonObject
 
 _KINDS: dict[str, type | tuple[type, ...]] = {

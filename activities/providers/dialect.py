@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from activities.providers.draft import Draft
 from activities.providers.fields import Fields
 from sklo.config import Role
-from sklo.messages import Message, ToolSpec
+from sklo.history.messages import Message, ToolSpec
 
 Lookup = Callable[[str, dict[str, str] | None], Awaitable[Fields]]
 """Fetches a URL, by POST if given a body. Anything but a JSON success comes back empty."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pydantic import JsonValue
 
 from sklo import jsontext
+from sklo.history.work import Usage
 from sklo.text import well_formed
-from sklo.work import Usage
 
 
 @dataclass

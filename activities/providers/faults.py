@@ -10,8 +10,8 @@ from email.utils import parsedate_to_datetime
 from pydantic import JsonValue
 
 from sklo import jsontext
+from sklo.history.work import Fault
 from sklo.text import one_line, well_formed
-from sklo.work import Fault
 
 
 def _any_of(*phrases: str) -> re.Pattern[str]:

@@ -6,7 +6,7 @@ from activities.providers.dialect import Lookup, ModelFacts, Prompt, bearer, con
 from activities.providers.draft import Draft
 from activities.providers.fields import Fields
 from sklo.config import Role
-from sklo.messages import Message
+from sklo.history.messages import Message
 
 DEFAULT_CONTEXT = 16384
 """The most that Sklo asks for unless told: a model's full context can take more memory than the model."""

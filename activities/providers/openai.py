@@ -7,8 +7,8 @@ from activities.providers.draft import Draft
 from activities.providers.fields import Fields
 from activities.providers.ollama import loaded_context
 from sklo.config import Role
+from sklo.history.messages import Message
 from sklo.jsontext import compact
-from sklo.messages import Message
 
 _OLLAMA_V1_CONTEXT = 4096
 """What Ollama gives a model on a small machine, past which its /v1 endpoint drops messages without a word."""

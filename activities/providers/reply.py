@@ -7,8 +7,8 @@ from activities.providers.draft import Draft, RawCall
 from activities.providers.faults import classify
 from activities.providers.leaks import recover_calls, split_reasoning
 from activities.providers.stream import StreamReader
+from sklo.history.work import Fault
 from sklo.text import one_line, well_formed
-from sklo.work import Fault
 
 MAX_CALLS = 64
 

@@ -17,9 +17,9 @@ from activities.providers.faults import SHARED_CACHE_FULL, classify
 from activities.providers.fields import Fields
 from activities.providers.stream import StreamReader
 from sklo.config import Limits, Role
-from sklo.credentials import Credentials
+from sklo.config.credentials import Credentials
 from sklo.errors import RunError
-from sklo.work import Fault
+from sklo.history.work import Fault
 
 _AFTER_END_SECONDS = 5
 """How long a finished stream may take to send its usage and close."""

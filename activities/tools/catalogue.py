@@ -10,12 +10,12 @@ from activities.tools.mcp_servers import McpConnections
 from activities.tools.mcp_session import explain
 from activities.tools.mcp_tools import translate
 from sklo.config import SOURCES, RunConfig
-from sklo.credentials import Credentials
+from sklo.config.credentials import Credentials
+from sklo.config.mcp_config import McpServer, read_servers
 from sklo.errors import RunError
-from sklo.mcp_config import McpServer, read_servers
-from sklo.messages import ToolSpec
+from sklo.history.messages import ToolSpec
+from sklo.history.work import Setup
 from sklo.text import suggestion
-from sklo.work import Setup
 
 
 @dataclass

@@ -15,9 +15,9 @@ from temporalio.service import RPCError, RPCStatusCode
 from activities.tools.mcp_logs import forward_logs
 from activities.tools.mcp_session import START_SECONDS, Session, explain, opened
 from sklo.config import RunConfig
-from sklo.credentials import Credentials
+from sklo.config.credentials import Credentials
+from sklo.config.mcp_config import McpServer
 from sklo.errors import RunError
-from sklo.mcp_config import McpServer
 
 _LOOK_SECONDS = 30
 _STDERR_BYTES = 100_000

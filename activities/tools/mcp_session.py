@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from activities.providers.fields import Fields
 from sklo.config import RunConfig
-from sklo.mcp_config import McpServer
+from sklo.config.mcp_config import McpServer
 from sklo.record import JsonObject
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from activities.tools.workspace import Workspace
-from sklo.messages import ToolSpec
+from sklo.history.messages import ToolSpec
 from sklo.record import JsonObject
 
 

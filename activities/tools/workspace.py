@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sklo.atomic import TEMPORARY_PREFIX
 from sklo.config import RunConfig
+from sklo.config.inputs import work_dir
 from sklo.contracts import SUFFIX
 from sklo.home import bundled, home
-from sklo.inputs import work_dir
 from sklo.text import suggestion, well_formed
 
 UNLISTED = frozenset({".git", ".venv", "node_modules", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"})

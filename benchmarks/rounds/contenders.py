@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks.instant_model import InstantModel, write_pages
 from benchmarks.measuring import folder_bytes, fresh_server, history_bytes
 from sklo import temporal
-from sklo.runs import Runs
+from sklo.client.runs import Runs
 from tests.harness import Stack
 
 PEERS = Path(__file__).parent / "peers"

@@ -21,13 +21,12 @@ from activities.tools.tool import LocalTool, Reader, Scope, Writer
 from activities.tools.workspace import ToolError, Workspace
 from activities.trials import copy_afresh
 from sklo import jsontext
-from sklo.config import RunConfig
+from sklo.config import RunConfig, suite
+from sklo.config.oracle import in_folder, judge
 from sklo.contracts import ContractRegistry
-from sklo.experiments import suite
-from sklo.experiments.oracle import in_folder, judge
 from sklo.experiments.scores import TrialStatus
-from sklo.experiments.trials import TrialResult, Verdicts
-from sklo.state import RunState
+from sklo.history.state import RunState
+from sklo.history.trials import TrialResult, Verdicts
 from workflows.prompts import brief
 
 INSTRUCTIONS = "Do the task with the tools: read the files that it needs, and write the files that it asks for."

@@ -17,7 +17,8 @@ import httpx
 
 from sklo import settings
 from sklo.cli.notices import TerminalNotices
-from sklo.experiments import evals, suite
+from sklo.config import suite
+from sklo.experiments import evals
 from sklo.experiments.scores import TrialStatus, score
 from sklo.experiments.statistics import Mean, Rate
 from sklo.services import models

@@ -4,14 +4,15 @@ import asyncio
 from abc import abstractmethod
 from pathlib import Path
 
-from sklo import launch, settings
+from sklo import settings
 from sklo.board.library import Library
 from sklo.board.view import Json
+from sklo.client import launch
+from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig, Section
 from sklo.errors import SkloError
 from sklo.experiments.evals import open_eval
 from sklo.experiments.fork import fork
-from sklo.runs import Runs, checked_id
 from sklo.services.notices import Notices
 from sklo.trace.projection import Trace
 

@@ -21,10 +21,10 @@ from sklo.board.library import Library
 from sklo.board.tabs import TABS
 from sklo.board.template import rendered_prompt
 from sklo.board.view import Json, NotFound, RunView
-from sklo.credentials import Credentials
+from sklo.client.runs import NoSuchRun
+from sklo.config.credentials import Credentials
 from sklo.errors import SkloError
 from sklo.experiments.evals import NoSuchEval
-from sklo.runs import NoSuchRun
 from sklo.trace.report import Status
 
 Handler = Callable[[Request], Awaitable[Json]]

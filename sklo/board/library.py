@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from temporalio.service import RPCError, RPCStatusCode
 
 from sklo.board.view import RunView
-from sklo.runs import NoSuchRun, Runs
+from sklo.client.runs import NoSuchRun, Runs
 from sklo.trace.projection import Trace
 from sklo.trace.reader import RunReader
 

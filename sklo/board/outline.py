@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sklo import events as ev
+from sklo.history import events as ev
 from sklo.record import Actor, JsonObject, Ref
 from sklo.text import count, one_line
 

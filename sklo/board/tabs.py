@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from sklo import events as ev
 from sklo.board.documents import MAX_RENDERED_CHARS, document
 from sklo.board.outline import Node
 from sklo.board.view import Json, RunView
 from sklo.errors import RunError
 from sklo.experiments.compare import text_diff
-from sklo.experiments.files import recorded_files
+from sklo.history import events as ev
+from sklo.history.work import ArtifactReport, Setup
 from sklo.text import decode
+from sklo.trace.files import recorded_files
 from sklo.trace.metrics import count
-from sklo.work import ArtifactReport, Setup
 
 _MOST_UNCHECKED = 50
 

@@ -4,9 +4,9 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
-from sklo import events as ev
 from sklo.board.outline import Node, Outline
 from sklo.errors import RunError, SkloError
+from sklo.history import events as ev
 from sklo.record import Body, Record, Ref
 from sklo.store import Store
 from sklo.store.requests import StoredRequest

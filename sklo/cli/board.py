@@ -74,7 +74,7 @@ async def export(run: Run, /, *, output: Annotated[Path | None, Parameter(name=[
     """
     from sklo.board.export import export_page
     from sklo.board.view import RunView
-    from sklo.runs import Runs
+    from sklo.client.runs import Runs
 
     if output and (output.is_dir() or not output.absolute().parent.is_dir()):
         raise SkloError(f"Can't write {output}. Name a file in a folder that exists, such as run.html.")

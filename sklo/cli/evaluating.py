@@ -9,19 +9,20 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 from temporalio.service import RPCError, RPCStatusCode
 
-from sklo import launch, temporal
+from sklo import temporal
 from sklo.board.address import eval_link
 from sklo.cli.flags import ModelFlags, given_settings
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Tone, duration, figure, print_json, say, table, warn
+from sklo.client import launch
+from sklo.client.runs import Runs
+from sklo.config import suite as suites
 from sklo.errors import SkloError
 from sklo.experiments import evals
-from sklo.experiments import suite as suites
 from sklo.experiments.evals import Evaluation
 from sklo.experiments.scores import EvalReport, TrialStatus
 from sklo.experiments.statistics import Mean, Rate
-from sklo.experiments.trials import Outcome
-from sklo.runs import Runs
+from sklo.history.trials import Outcome
 from sklo.text import count, one_line
 
 _POLL_SECONDS = 0.5

@@ -3,18 +3,19 @@
 import sys
 from pathlib import Path
 
-from sklo import jsontext, launch
+from sklo import jsontext
 from sklo.board.address import compare_link, link
 from sklo.cli.flags import Detach, Id, ModelFlags, Timeout, given_settings
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Run, duration, figure, indented, print_json, say, table, warn
 from sklo.cli.starting import see_through
 from sklo.cli.summary import diff_tone
+from sklo.client import launch
+from sklo.client.runs import Runs
 from sklo.errors import SkloError
 from sklo.experiments import compare as comparing
 from sklo.experiments import fork as forking
 from sklo.experiments.compare import Comparison, Move
-from sklo.runs import Runs
 from sklo.text import clip, count, one_line
 from sklo.trace.metrics import Counters
 from sklo.trace.report import Report

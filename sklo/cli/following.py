@@ -12,12 +12,12 @@ from typing import Literal, TextIO
 
 from temporalio.service import RPCError, RPCStatusCode
 
-from sklo import events as ev
 from sklo.cli.lines import describe
 from sklo.cli.output import print_json, say, warn
 from sklo.cli.summary import print_outcome, print_wait
+from sklo.client.runs import Runs
 from sklo.errors import SkloError
-from sklo.runs import Runs
+from sklo.history import events as ev
 from sklo.temporal import OUTAGE_SECONDS
 from sklo.text import one_line, printable
 from sklo.trace.bodies import Bodies

@@ -9,19 +9,21 @@ from typing import Annotated
 from cyclopts import Parameter
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 
-from sklo import jsontext, launch, settings, temporal
+from sklo import jsontext, settings, temporal
 from sklo.cli import flags
 from sklo.cli.flags import ModelFlags, RunFile
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Tone, indented, print_json, say, warn
-from sklo.config import RunConfig
-from sklo.credentials import needed_variables
+from sklo.client import launch
+from sklo.client.inspection import inspect
+from sklo.client.runs import Runs
+from sklo.config import RunConfig, model_names
+from sklo.config.credentials import needed_variables
 from sklo.errors import SkloError
-from sklo.inspection import Diagnosis, InspectRequest, inspect
-from sklo.messages import estimate_tokens
+from sklo.history.inspection import Diagnosis, InspectRequest
+from sklo.history.messages import estimate_tokens
 from sklo.record import RoleName
-from sklo.runs import Runs
-from sklo.services import embedded, models, ollama
+from sklo.services import embedded, models
 from sklo.text import count
 
 _ANY_GOAL = {"goal": "(none)"}
@@ -151,7 +153,7 @@ def _as_a_run_would_have_it(config: RunConfig) -> RunConfig:
     named = {name: role for name in config.active_roles if (role := config.roles[name]).model}
     return config.with_roles(
         {
-            name: role.model_copy(update={"model": ollama.name_in_ollama(role.model or "")})
+            name: role.model_copy(update={"model": model_names.name_in_ollama(role.model or "")})
             for name, role in named.items()
         }
     )

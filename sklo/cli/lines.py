@@ -1,7 +1,7 @@
 """Each event as a line that a person reads."""
 
-from sklo import events as ev
 from sklo.cli.output import Tone, figure, indented
+from sklo.history import events as ev
 from sklo.text import count, one_line
 
 Line = tuple[str, Tone]

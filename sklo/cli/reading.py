@@ -5,14 +5,14 @@ from typing import Annotated, Literal, get_args
 
 from cyclopts import Parameter
 
-from sklo import events as ev
 from sklo import jsontext
 from sklo.cli.lines import describe
 from sklo.cli.output import Json, Run, duration, figure, indented, print_json, say, table, warn
 from sklo.cli.summary import print_counters, print_details, print_outcome, print_wait
+from sklo.client.runs import Runs
 from sklo.errors import SkloError
+from sklo.history import events as ev
 from sklo.record import JsonObject, RoleName
-from sklo.runs import Runs
 from sklo.text import one_line, suggestion
 from sklo.trace import metrics
 from sklo.trace.bodies import Bodies

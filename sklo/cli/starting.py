@@ -3,20 +3,20 @@
 import sys
 from pathlib import Path
 
-from sklo import launch
 from sklo.board.address import link
 from sklo.cli import flags
 from sklo.cli.flags import Detach, Id, ModelFlags, RunFile, TaskFlags, Timeout
 from sklo.cli.following import Follower, conclude
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Run, say, warn
+from sklo.client import launch
+from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig
+from sklo.history.work import Resume
 from sklo.home import board_port
-from sklo.runs import Runs, checked_id
 from sklo.services.service import Service, answers
 from sklo.settings import Layer
 from sklo.trace.reader import RunReader
-from sklo.work import Resume
 
 
 async def run(

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sklo import events as ev
 from sklo.cli.output import Json, Run, print_json, say, warn
-from sklo.runs import Runs
+from sklo.client.runs import Runs
+from sklo.history import events as ev
 from sklo.text import suggestion
 from sklo.trace.projection import Trace
 from sklo.trace.reader import RunReader

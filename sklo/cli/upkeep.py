@@ -2,13 +2,14 @@
 
 from dataclasses import asdict
 
-from sklo import temporal, upkeep
+from sklo import temporal
 from sklo.board.address import link
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Run, print_json, say
+from sklo.client import upkeep
+from sklo.client.runs import Runs
 from sklo.errors import SkloError
 from sklo.home import home
-from sklo.runs import Runs
 from sklo.services import embedded, ollama
 from sklo.text import count
 

@@ -3,7 +3,7 @@
 from sklo.cli.flags import Timeout
 from sklo.cli.following import Follower, conclude, exit_code
 from sklo.cli.output import Json, Run
-from sklo.runs import Runs
+from sklo.client.runs import Runs
 
 
 async def wait(run: Run, /, *, timeout: Timeout = None, as_json: Json = False) -> int:

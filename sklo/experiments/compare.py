@@ -8,14 +8,14 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from sklo import events as ev
 from sklo import jsontext
-from sklo.experiments.files import recorded_files
+from sklo.client.runs import NoSuchRun, Runs
+from sklo.history import events as ev
 from sklo.record import Record, Ref, RoleName
-from sklo.runs import NoSuchRun, Runs
 from sklo.store import Store
 from sklo.text import clip, decode
 from sklo.trace.bodies import whole_text
+from sklo.trace.files import recorded_files
 from sklo.trace.projection import Trace
 from sklo.trace.reader import RunReader
 from sklo.trace.report import Report

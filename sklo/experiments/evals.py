@@ -14,18 +14,20 @@ from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from sklo import launch, temporal
+from sklo import temporal
+from sklo.client import launch
+from sklo.client.runs import STATUSES, Runs, id_meant, list_executions
 from sklo.config import RunConfig
+from sklo.config.suite import Task
 from sklo.errors import SkloError
-from sklo.experiments import plan as plans
-from sklo.experiments.plan import Plan
+from sklo.experiments.plan import freeze
 from sklo.experiments.scores import EvalListing, EvalReport, Score, TrialStatus, score
-from sklo.experiments.suite import Task
-from sklo.experiments.trials import EVAL_WORKFLOW, SCORE_TRIAL, Sweep, TrialResult
-from sklo.runs import STATUSES, Runs, id_meant, list_executions
+from sklo.history.trials import EVAL_WORKFLOW, SCORE_TRIAL, Sweep, TrialResult
 from sklo.services import models
 from sklo.services.notices import Notices
 from sklo.settings import Layer
+from sklo.store import plans
+from sklo.store.plans import Plan
 from sklo.text import suggestion, well_formed
 
 TRIALS_AN_EXECUTION = 50
@@ -55,7 +57,7 @@ async def start(
     except FileExistsError:
         raise taken from None
     try:
-        plan = _with_models(plans.freeze(eval_id, suite, tasks, configs, seeds), notices)
+        plan = _with_models(freeze(eval_id, suite, tasks, configs, seeds), notices)
         plan.save()
         runs = await bring_up(plan, notices)
     except BaseException:

@@ -7,20 +7,21 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from sklo import launch, settings
+from sklo import settings
 from sklo.atomic import TEMPORARY_PREFIX
+from sklo.client import launch
+from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig
 from sklo.errors import SkloError
-from sklo.runs import Runs, checked_id
+from sklo.history.state import Conversation, RunState
+from sklo.history.work import Origin, Resume, Setup
 from sklo.services.notices import Notices
 from sklo.settings import Layer
-from sklo.state import Conversation, RunState
 from sklo.store import snapshots
 from sklo.store.snapshots import Snapshot
 from sklo.text import count
 from sklo.trace.projection import Trace
 from sklo.trace.report import ending
-from sklo.work import Origin, Resume, Setup
 
 _IN_THE_TRANSCRIPT = ("goal", "inputs", "artifacts", "steps", "planning", "ask")
 """The worker has been told of these, and the plan rests on them."""

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from sklo.experiments import statistics
-from sklo.experiments.plan import Trial
 from sklo.experiments.statistics import Mean, Rate
-from sklo.experiments.trials import Outcome, TrialResult
+from sklo.history.trials import Outcome, TrialResult
 from sklo.record import Record
+from sklo.store.plans import Trial
 from sklo.trace.report import Status
 
 

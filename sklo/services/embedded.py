@@ -12,11 +12,11 @@ from temporalio.api.workflowservice.v1 import UpdateNamespaceRequest
 from temporalio.service import RPCError
 
 from sklo import __version__, temporal
+from sklo.client.runs import Runs
 from sklo.config import RunConfig
-from sklo.credentials import needed_variables
+from sklo.config.credentials import needed_variables
 from sklo.errors import SkloError
 from sklo.home import board_port, home, temporal_port, web_port
-from sklo.runs import Runs
 from sklo.services.notices import Notices
 from sklo.services.programs import program
 from sklo.services.service import Service, Started, answers, exclusively

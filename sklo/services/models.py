@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from sklo import settings
-from sklo.config import Role, RunConfig
+from sklo.config import Role, RunConfig, model_names
 from sklo.errors import SkloError
 from sklo.home import home
 from sklo.services import ollama
@@ -31,12 +31,12 @@ def settle(config: RunConfig, notices: Notices, others: Sequence[str] = OPENAI_S
 def find(worker: Role, others: Sequence[str] = OPENAI_SERVERS) -> Role | None:
     """The worker on a local server that answers and has its model, or any model if it names none."""
     servers = [("ollama", endpoint) for endpoint in (_users_ollama(), ollama.own_endpoint())]
-    if not worker.provider and not (worker.model or "").startswith(ollama.HUGGING_FACE):
+    if not worker.provider and not (worker.model or "").startswith(model_names.HUGGING_FACE):
         servers[1:1] = [("openai", endpoint) for endpoint in others]
     for provider, endpoint in servers:
         listed = (ollama.listed_models(endpoint) if provider == "ollama" else _openai_models(endpoint)) or []
         model = worker.model or next((name for name in listed if "embed" not in name.lower()), None)
-        if model and ollama.has_model(listed, model):
+        if model and model_names.has_model(listed, model):
             return worker.model_copy(update={"provider": provider, "endpoint": endpoint, "model": model})
     return None
 
@@ -91,12 +91,12 @@ def _ready(name: str, role: Role, notices: Notices) -> Role:
             offered = f" {endpoint} offers {', '.join(listed[:8])}." if listed else ""
             raise SkloError(f"The {name} has no model.{offered} Name one with --model or roles.{name}.model.")
         return role.model_copy(update={"model": listed[0]})
-    from_hub = role.model.startswith(ollama.HUGGING_FACE)
+    from_hub = role.model.startswith(model_names.HUGGING_FACE)
     if from_hub and role.provider != "ollama":
         raise SkloError(f'{role.model} can only be imported into Ollama. Set the {name}\'s provider to "ollama".')
     if role.provider != "ollama" or not (is_local or from_hub):
         return role
     listed = ollama.listed_models(endpoint)
-    if listed is not None and not ollama.has_model(listed, role.model):
+    if listed is not None and not model_names.has_model(listed, role.model):
         ollama.fetch(endpoint, role.model, notices)
-    return role.model_copy(update={"model": ollama.name_in_ollama(role.model)})
+    return role.model_copy(update={"model": model_names.name_in_ollama(role.model)})

@@ -7,21 +7,20 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import httpx
 
+from sklo.config.model_names import HUGGING_FACE, QUANTISATION, name_in_ollama
 from sklo.errors import SkloError
 from sklo.home import home, ollama_port
 from sklo.services.notices import Notices
 from sklo.services.programs import program
 from sklo.services.service import Service, answers, exclusively
 
-HUGGING_FACE = "hf:"
-_QUANTISATION = "q8_0"
 _MODEL_FILES = re.compile(r"[^/]+\.(?:safetensors|json|model|jinja)|merges\.txt")
 
 
@@ -55,19 +54,6 @@ def listed_models(endpoint: str) -> list[str] | None:
         return [str(model["name"]) for model in get_json(f"{endpoint}/api/tags")["models"] or ()]
     except (TypeError, KeyError):
         return None
-
-
-def name_in_ollama(model: str) -> str:
-    if not model.startswith(HUGGING_FACE):
-        return model
-    if not re.fullmatch(r"\w[\w-]*/\w[\w.-]*", repository := model.removeprefix(HUGGING_FACE)):
-        raise SkloError(f"{model!r} is not of the form hf:OWNER/REPO, such as hf:HuggingFaceTB/SmolLM2-1.7B-Instruct.")
-    return f"{repository}:{_QUANTISATION}"
-
-
-def has_model(listed: Iterable[str], model: str) -> bool:
-    wanted = name_in_ollama(model).casefold()
-    return any(name.casefold() in (wanted, f"{wanted}:latest") for name in listed)
 
 
 def fetch(endpoint: str, model: str, notices: Notices) -> None:
@@ -148,7 +134,7 @@ def _import(endpoint: str, model: str, snapshot: Path, notices: Notices) -> None
     ollama = program("ollama", notices)
     with _without_symlinks(snapshot) as folder, notices.progress(f"Importing {model} into Ollama (once)"):
         (modelfile := folder / "Modelfile").write_text("FROM .\n")
-        command = [str(ollama), "create", name_in_ollama(model), "-q", _QUANTISATION, "-f", str(modelfile)]
+        command = [str(ollama), "create", name_in_ollama(model), "-q", QUANTISATION, "-f", str(modelfile)]
         environment = {**os.environ, "OLLAMA_HOST": endpoint}
         done = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:

@@ -4,9 +4,9 @@ import shutil
 import time
 from pathlib import Path
 
+from sklo.history.work import ToolOutcome
 from sklo.record import Record
 from sklo.store.objects import Store, digest
-from sklo.work import ToolOutcome
 
 
 class Receipt(Record):

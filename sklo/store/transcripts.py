@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterable
 
-from sklo.messages import Message
+from sklo.history.messages import Message
 from sklo.record import Record, Ref
 from sklo.store.objects import Store
 

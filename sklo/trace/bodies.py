@@ -3,8 +3,8 @@
 import base64
 import json
 
-from sklo import events as ev
 from sklo.errors import RunError
+from sklo.history import events as ev
 from sklo.record import Body, JsonObject
 from sklo.store import Store
 from sklo.store.requests import Requests

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from sklo import events as ev
+from sklo.history import events as ev
 from sklo.record import Record
 
 

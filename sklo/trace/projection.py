@@ -11,12 +11,11 @@ from pydantic import TypeAdapter
 from temporalio.api.common.v1 import Payload
 from temporalio.api.history.v1 import HistoryEvent
 
-from sklo import events as ev
-from sklo import operations as ops
-from sklo.record import Failure, Record, Ref
-from sklo.signals import interpret
-from sklo.state import RunState
-from sklo.work import (
+from sklo.history import events as ev
+from sklo.history import operations as ops
+from sklo.history.signals import interpret
+from sklo.history.state import RunState
+from sklo.history.work import (
     Assertions,
     AssertRequest,
     CheckpointRequest,
@@ -30,6 +29,7 @@ from sklo.work import (
     Resume,
     ToolRequest,
 )
+from sklo.record import Failure, Record, Ref
 
 R = TypeVar("R", bound=Record)
 _LOST = Fault(kind="transient", message="the worker was lost during this attempt, perhaps before it was sent")

@@ -14,11 +14,11 @@ from temporalio.api.workflowservice.v1 import (
 )
 from temporalio.service import RPCError, RPCStatusCode
 
-from sklo import operations as ops
-from sklo.events import ProviderRequest
+from sklo.history import operations as ops
+from sklo.history.events import ProviderRequest
+from sklo.history.work import ModelRequest, Progress
 from sklo.temporal import RUN_WORKFLOW, Namespace
 from sklo.trace.projection import Trace, start_input
-from sklo.work import ModelRequest, Progress
 
 _UNCLAIMED = timedelta(seconds=5)
 _BY_FORCE = (

@@ -5,9 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from sklo import work
 from sklo.errors import RunError
-from sklo.messages import Transcript
+from sklo.history import work
+from sklo.history.messages import Transcript
 from sklo.record import Body, Ref
 from sklo.store import Store
 from sklo.store.requests import Quote, StoredRequest

@@ -6,15 +6,15 @@ from typing import Literal, cast
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
-from sklo import events as ev
+from sklo.history import events as ev
+from sklo.history.state import Spent
+from sklo.history.work import Origin, Violation
 from sklo.record import Body, Failure, JsonObject, Record, RoleName
-from sklo.state import Spent
 from sklo.store import Store
 from sklo.trace.bodies import whole_text
 from sklo.trace.metrics import Metrics, measure
 from sklo.trace.projection import Trace
 from sklo.trace.reader import Live
-from sklo.work import Origin, Violation
 
 Status = Literal["running", "waiting", "completed", "failed", "cancelled"]
 NO_WORKER = "No worker is taking this run's work. Start one with `sklo up` or `sklo-worker`."

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from activities.compaction import NOTES, shorten
-from sklo.messages import Message, PastCall
+from sklo.history.messages import Message, PastCall
 from sklo.testing import Raw, call, turn
 from tests.harness import DONE, outcome
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 import pytest
 
 from sklo import temporal
+from sklo.client.runs import Runs
 from sklo.errors import SkloError
-from sklo.runs import Runs
 from tests.harness import DONE, free_port, outcome, until
 
 

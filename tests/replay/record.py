@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from sklo import __version__
-from sklo.runs import Runs
+from sklo.client.runs import Runs
 from sklo.testing import Raw, Reply, call, fail_verdict, pass_verdict, say, turn, write
 from sklo.trace.references import References
 from tests.harness import DONE, ROOT, TEXT, Driver, Stack, outcome

@@ -8,7 +8,8 @@ import json
 import pytest
 
 import worker
-from sklo import __version__, upkeep
+from sklo import __version__
+from sklo.client import upkeep
 from sklo.errors import SkloError
 from sklo.store import Store
 from sklo.trace.bodies import Bodies

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from sklo import settings
+from sklo.config.inputs import find_inputs
 from sklo.contracts import ContractRegistry
 from sklo.errors import SkloError
-from sklo.inputs import find_inputs
 from tests.harness import ROOT
 
 GOAL = {"goal": "Do it."}

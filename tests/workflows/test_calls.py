@@ -3,8 +3,8 @@ import pytest
 
 from activities.tools import sandbox
 from sklo.config import RunConfig
+from sklo.history.work import ToolTraits
 from sklo.testing import Reply, call, write
-from sklo.work import ToolTraits
 from tests.harness import DONE, TEXT, outcome, until
 from workflows.calls import why_held
 

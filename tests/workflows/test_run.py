@@ -7,8 +7,8 @@ import pytest
 from temporalio.client import WorkflowExecutionStatus
 
 from sklo import temporal
+from sklo.client.retrying import CUT_SHORT
 from sklo.errors import SkloError
-from sklo.retrying import CUT_SHORT
 from sklo.testing import Raw, call, turn, write
 from tests.harness import DONE, TEXT, outcome, until
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sklo.errors import SkloError
-from sklo.signals import interpret
+from sklo.history.signals import interpret
 from sklo.testing import call, turn, write
 from tests.harness import DONE, TEXT, outcome, until
 

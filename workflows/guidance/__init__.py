@@ -11,11 +11,11 @@ asking       the requests themselves, worded by `questions`
 
 from collections.abc import Sequence
 
-from sklo.events import GuidanceStarted, PlanCreated, VerdictGiven
-from sklo.protocol import Action, AgentTurn
-from sklo.state import Claim, Conversation, Repeats
+from sklo.history.events import GuidanceStarted, PlanCreated, VerdictGiven
+from sklo.history.protocol import Action, AgentTurn
+from sklo.history.state import Claim, Conversation, Repeats
+from sklo.history.work import ArtifactReport
 from sklo.text import clip
-from sklo.work import ArtifactReport
 from workflows import calls, planning, signals
 from workflows.guidance import drafting, goal_files, judging
 from workflows.guidance.asking import job_for

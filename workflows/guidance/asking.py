@@ -1,11 +1,11 @@
 """Joins a Job to a run: its questions become rounds of the current turn, and its decisions become events."""
 
 from sklo import jsontext
-from sklo.events import GuidanceDecided
-from sklo.messages import CHARS_PER_TOKEN, Transcript
-from sklo.state import Conversation
+from sklo.history.events import GuidanceDecided
+from sklo.history.messages import CHARS_PER_TOKEN, Transcript
+from sklo.history.state import Conversation
+from sklo.history.work import Ask
 from sklo.text import clip
-from sklo.work import Ask
 from workflows import prompts
 from workflows.dialogue import reject
 from workflows.guidance.evidence import Evidence

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sklo.protocol import file_content
+from sklo.history.protocol import file_content
 from workflows.guidance import fields, prose, questions, spotting
 from workflows.guidance.evidence import Evidence, occurs
 from workflows.guidance.job import Doubt, Draft, Job

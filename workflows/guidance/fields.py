@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import JsonValue
 
 from sklo import jsontext
-from sklo.protocol import file_content
+from sklo.history.protocol import file_content
 from sklo.text import clip
 from workflows.guidance import counting, questions, records
 from workflows.guidance.choosing import Choice, Poll, by_record, choose, same

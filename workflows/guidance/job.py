@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from sklo import jsontext
 from sklo.config import Artifact
-from sklo.messages import Message, ToolCall
+from sklo.history.messages import Message, ToolCall
 from sklo.record import Body
 from workflows import calls
 from workflows.guidance.evidence import Evidence

@@ -6,7 +6,7 @@ Asked for a reason and a verdict at once, such a model refuses everything, so th
 from pydantic import JsonValue
 
 from sklo import jsontext
-from sklo.protocol import Issue
+from sklo.history.protocol import Issue
 from sklo.text import one_line
 from workflows.guidance import drafting, fields, questions
 from workflows.guidance.choosing import same

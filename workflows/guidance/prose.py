@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from sklo.placeholders import is_placeholder, slots
-from sklo.protocol import file_content
+from activities.assertions.placeholders import is_placeholder, slots
+from sklo.history.protocol import file_content
 from workflows.guidance import goal_files, questions
 from workflows.guidance.choosing import Choice, is_free_text, same
 from workflows.guidance.evidence import occurs, words

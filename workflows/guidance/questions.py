@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pydantic import JsonValue
 
 from sklo import jsontext
-from sklo.messages import Message
+from sklo.history.messages import Message
 from workflows import prompts
 from workflows.guidance.evidence import Evidence
 from workflows.guidance.job import Job, Question

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sklo.errors import RunError
-from sklo.state import Conversation
+from sklo.history.state import Conversation
 from workflows import calls
 from workflows.guidance.evidence import Evidence, Line
 from workflows.runtime import Runtime

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from activities.providers.arguments import read_arguments
-from sklo.messages import ToolSpec
+from sklo.history.messages import ToolSpec
 
 KINDS = {"path": "string", "content": "string", "limit": "integer", "ratio": "number", "force": "boolean"}
 TOOL = ToolSpec(

@@ -4,7 +4,7 @@ from activities.providers import PROVIDERS
 from activities.providers.dialect import Prompt
 from activities.tools.reading import READ_FILE
 from sklo.config import Role
-from sklo.messages import Message, PastCall
+from sklo.history.messages import Message, PastCall
 
 ROLE = Role(
     endpoint="http://127.0.0.1:1/v1", model="m", temperature=1.5, seed=0, context_size=4096, prediction_limit=99

@@ -14,7 +14,7 @@ from activities.providers.transport import Exchange, describe, dialect_of
 from activities.tools.reading import READ_FILE
 from sklo import settings
 from sklo.config import Limits, Role
-from sklo.messages import Message, PastCall
+from sklo.history.messages import Message, PastCall
 from tests.conftest import KEY
 from tests.harness import free_port, installed, outcome, until
 

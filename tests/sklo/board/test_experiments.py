@@ -5,7 +5,8 @@ import json
 from playwright.async_api import expect
 
 from sklo.board.address import eval_link
-from sklo.experiments import evals, suite
+from sklo.config import suite
+from sklo.experiments import evals
 from sklo.services.notices import Notices
 from sklo.settings import merge
 from sklo.testing import ScriptedModel, turn, write

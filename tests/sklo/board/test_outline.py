@@ -1,10 +1,10 @@
 from datetime import UTC, datetime, timedelta
 
-from sklo import events as ev
 from sklo.board.outline import Outline
 from sklo.board.tabs import time_spent
+from sklo.history import events as ev
+from sklo.history.work import Fault
 from sklo.record import Body
-from sklo.work import Fault
 
 
 def at(number, turn=1, role="worker"):

@@ -9,7 +9,7 @@ from playwright.async_api import expect
 
 from sklo.board.export import export_page
 from sklo.board.view import RunView
-from sklo.events import SignalReceived
+from sklo.history.events import SignalReceived
 from sklo.testing import Raw, Reply, call, fail_verdict, incident, pass_verdict, say, turn, write
 from tests.conftest import KEY
 from tests.harness import DONE, TEXT

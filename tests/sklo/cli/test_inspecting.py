@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from sklo.inspection import InspectRequest, inspect
+from sklo.client.inspection import inspect
+from sklo.history.inspection import InspectRequest
 from sklo.settings import resolve
 from sklo.testing import Raw, Reply, call, fail_verdict, pass_verdict, turn, write
 from tests.activities.tools.servers import UNRULY, servers

@@ -5,9 +5,10 @@ import threading
 import pytest
 
 from activities.tools import sandbox
+from sklo.client.runs import Runs
+from sklo.config import suite
 from sklo.errors import SkloError
-from sklo.experiments import evals, plan, suite
-from sklo.runs import Runs
+from sklo.experiments import evals, plan
 from sklo.services.notices import Notices
 from sklo.settings import merge
 from sklo.testing import ScriptedModel, call, fail_verdict, pass_verdict, turn, write

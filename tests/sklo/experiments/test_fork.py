@@ -6,12 +6,12 @@ import pytest
 from sklo import settings
 from sklo.errors import SkloError
 from sklo.experiments.fork import changed_config, fork, inherited_state
+from sklo.history.messages import Transcript
+from sklo.history.state import Conversation, RunState
+from sklo.history.work import Setup
 from sklo.home import home
-from sklo.messages import Transcript
 from sklo.services.notices import Notices
-from sklo.state import Conversation, RunState
 from sklo.testing import call, fail_verdict, pass_verdict, turn, write
-from sklo.work import Setup
 from tests.harness import DONE, TEXT, outcome
 
 

@@ -7,9 +7,9 @@ import pytest
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 
 from sklo import settings
+from sklo.client.runs import Runs
 from sklo.errors import SkloError
 from sklo.home import home, temporal_port
-from sklo.runs import Runs
 from sklo.services import embedded
 from sklo.services.notices import Notices
 from sklo.services.service import Service, answers, exclusively

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from sklo import settings
+from sklo.config.model_names import has_model, name_in_ollama
 from sklo.errors import SkloError
-from sklo.services.ollama import has_model, name_in_ollama
 from tests.harness import outcome
 
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from sklo.history.messages import Message
 from sklo.jsontext import compact
-from sklo.messages import Message
 from sklo.store import Store
 from sklo.store.requests import Requests, shared_prefix
 from sklo.store.transcripts import Transcripts

@@ -1,6 +1,6 @@
 import pytest
 
-from sklo import events as ev
+from sklo.history import events as ev
 from sklo.record import Body
 from sklo.trace.metrics import breakdown, count, measure
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from sklo.events import SignalReceived
+from sklo.history.events import SignalReceived
 from sklo.text import clip, well_formed
 
 MAX_SIGNALS = 200

@@ -1,8 +1,9 @@
 import pytest
 
-from sklo import launch, settings
+from sklo import settings
+from sklo.client import launch
+from sklo.client.runs import NoSuchRun, checked_id
 from sklo.errors import SkloError
-from sklo.runs import NoSuchRun, checked_id
 from sklo.services.notices import Notices
 from sklo.testing import turn
 from tests.harness import until

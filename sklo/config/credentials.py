@@ -8,8 +8,8 @@ from contextlib import suppress
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from sklo.config import RunConfig
+from sklo.config.mcp_config import URL_PASSWORD, McpServer, expand, read_servers
 from sklo.errors import SkloError
-from sklo.mcp_config import URL_PASSWORD, McpServer, expand, read_servers
 
 MASK = "[redacted]"
 _SHORTEST = 8

@@ -3,8 +3,8 @@
 from pydantic import BaseModel, ConfigDict, Field
 
 from sklo.config import Step
-from sklo.messages import ToolCall, Transcript
-from sklo.protocol import AgentTurn
+from sklo.history.messages import ToolCall, Transcript
+from sklo.history.protocol import AgentTurn
 from sklo.record import Actor, Body, Record, Ref, RoleName
 
 

@@ -5,10 +5,10 @@ from typing import Literal
 from pydantic import Field
 
 from sklo.config import Artifact, RunConfig, ToolSource
-from sklo.mcp_config import McpServer
-from sklo.messages import ToolCall, ToolSpec, Transcript
+from sklo.config.mcp_config import McpServer
+from sklo.history.messages import ToolCall, ToolSpec, Transcript
+from sklo.history.state import RunState
 from sklo.record import Body, JsonObject, Record, Ref, RoleName
-from sklo.state import RunState
 
 
 class Position(Record):

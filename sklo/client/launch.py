@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import dataclass
 
 from sklo import temporal
+from sklo.client.runs import Runs
 from sklo.config import RunConfig
-from sklo.credentials import Credentials
+from sklo.config.credentials import Credentials
+from sklo.config.inputs import find_inputs
+from sklo.config.mcp_config import read_servers
 from sklo.errors import SkloError
-from sklo.inputs import find_inputs
-from sklo.mcp_config import read_servers
-from sklo.runs import Runs
 from sklo.services import embedded, models
 from sklo.services.notices import Notices
 

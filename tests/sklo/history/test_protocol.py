@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklo.protocol import AgentTurn, InvalidReply, Verdict, file_content, read_reply
+from sklo.history.protocol import AgentTurn, InvalidReply, Verdict, file_content, read_reply
 
 DONE = '{"action": "complete", "summary": "ok"}'
 

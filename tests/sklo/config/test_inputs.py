@@ -1,8 +1,8 @@
 import pytest
 
 from sklo.config import RunConfig
+from sklo.config.inputs import MAX_INPUTS, find_inputs
 from sklo.errors import RunError
-from sklo.inputs import MAX_INPUTS, find_inputs
 
 FILES = ["logs/a.log", "logs/old/b.log", "logs/.hidden.log", ".git/c.log", "notes [v2].md", "report.md"]
 

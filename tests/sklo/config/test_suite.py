@@ -2,9 +2,10 @@ from collections import Counter
 
 import pytest
 
+from sklo.config import suite
+from sklo.config.oracle import in_folder, judge
 from sklo.errors import SkloError
-from sklo.experiments import plan, suite
-from sklo.experiments.oracle import in_folder, judge
+from sklo.experiments import plan
 from tests.harness import ROOT
 from tests.suites import write_task, write_toml
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from sklo import work
-from sklo.inspection import Inspection, InspectRequest
+from sklo.history import work
+from sklo.history.inspection import Inspection, InspectRequest
 from sklo.record import Record
 
 Request = TypeVar("Request", bound=Record)

@@ -12,8 +12,8 @@ from pydantic import Field
 
 from sklo import settings
 from sklo.config import Section, SignalName, Text
+from sklo.config.oracle import Expectation
 from sklo.errors import SkloError
-from sklo.experiments.oracle import Expectation
 from sklo.settings import Layer
 from sklo.text import suggestion
 

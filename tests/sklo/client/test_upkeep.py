@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from sklo import upkeep
+from sklo.client import upkeep
+from sklo.client.runs import NoSuchRun
 from sklo.errors import SkloError
-from sklo.runs import NoSuchRun
 from sklo.testing import Reply, call, fail_verdict, pass_verdict, turn, write
 from tests.harness import DONE, TEXT, outcome
 

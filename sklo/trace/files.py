@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from sklo import events as ev
+from sklo.history import events as ev
+from sklo.history.work import ArtifactReport
 from sklo.record import Ref
 from sklo.store import Store
 from sklo.store.snapshots import Snapshot
-from sklo.work import ArtifactReport
 
 
 def recorded_files(events: Sequence[ev.Event], store: Store, snapshot: Ref | None = None) -> dict[str, Ref]:

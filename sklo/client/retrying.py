@@ -1,8 +1,8 @@
 """The state that a retry starts from."""
 
-from sklo.events import RunRetried, SignalReceived
-from sklo.signals import MAX_SIGNALS
-from sklo.state import Decision, RunState
+from sklo.history.events import RunRetried, SignalReceived
+from sklo.history.signals import MAX_SIGNALS
+from sklo.history.state import Decision, RunState
 from sklo.text import clip
 from sklo.trace.projection import Trace
 

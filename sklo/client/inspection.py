@@ -1,42 +1,18 @@
-"""Questions that only a worker can answer, put to it through a short workflow."""
+"""Puts a question to a worker, through a short workflow."""
 
 import asyncio
 import secrets
 from datetime import timedelta
-from typing import TYPE_CHECKING, Literal
-
-from pydantic import JsonValue
+from typing import TYPE_CHECKING
 
 from sklo import temporal
-from sklo.config import RunConfig
 from sklo.errors import SkloError
-from sklo.record import Record, Ref, RoleName
+from sklo.history.inspection import Inspection, InspectRequest
 
 if TYPE_CHECKING:
     from temporalio.client import Client
 
 _PATIENCE = timedelta(minutes=20)
-
-
-class InspectRequest(Record):
-    config: RunConfig
-    question: Literal["tools", "health", "probe"]
-    role: RoleName = "worker"
-    token: Ref | None = None
-    """An object that the client has stored, which a worker that shares its store can read."""
-
-
-class Diagnosis(Record):
-    check: str
-    status: Literal["ok", "warning", "fault"]
-    detail: str
-    cure: str | None = None
-
-
-class Inspection(Record):
-    tools: tuple[JsonValue, ...] = ()
-    """`tools[]` exactly as the role's provider would get it."""
-    diagnoses: tuple[Diagnosis, ...] = ()
 
 
 async def inspect(client: "Client", request: InspectRequest) -> Inspection:

@@ -8,11 +8,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from sklo.config import RunConfig, Step
-from sklo.messages import ToolCall
-from sklo.protocol import Action, Issue
+from sklo.history.messages import ToolCall
+from sklo.history.protocol import Action, Issue
+from sklo.history.work import ArtifactReport, Fault, ModelResult, Origin, ToolOutcome, Violation
 from sklo.record import Actor, Body, Failure, JsonObject, Record, Ref, RoleName
 from sklo.text import one_line
-from sklo.work import ArtifactReport, Fault, ModelResult, Origin, ToolOutcome, Violation
 
 
 class Event(Record):

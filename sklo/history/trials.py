@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from sklo.operations import Operation
+from sklo.history.operations import Operation
 from sklo.record import JsonObject, Record
 
 EVAL_WORKFLOW = "Evaluation"

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from sklo.config.mcp_config import read_servers
 from sklo.errors import SkloError
-from sklo.mcp_config import read_servers
 
 SECRET = "0a1b2c3d4e5f"
 

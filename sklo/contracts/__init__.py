@@ -18,9 +18,9 @@ from referencing.exceptions import NoSuchResource, Unresolvable
 from referencing.jsonschema import DRAFT202012, specification_with
 
 from sklo import jsontext
+from sklo.contracts.keywords import FORMATS, SCHEMA_FORMATS, exact
 from sklo.errors import RunError, SkloError
 from sklo.home import bundled
-from sklo.keywords import FORMATS, SCHEMA_FORMATS, exact
 from sklo.record import JsonObject
 from sklo.settings import read_text
 from sklo.text import clip, suggestion

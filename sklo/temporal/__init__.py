@@ -70,7 +70,7 @@ class Connection:
     def client(self) -> "Client":
         from temporalio.client import Client
 
-        from sklo.payloads import CONVERTER
+        from sklo.temporal.payloads import CONVERTER
 
         return Client(self.service, namespace=self.namespace, data_converter=CONVERTER)
 

@@ -4,7 +4,7 @@ from urllib.parse import quote
 import pytest
 
 from sklo.config import RunConfig
-from sklo.credentials import Credentials
+from sklo.config.credentials import Credentials
 from sklo.testing import Raw, Reply, call, turn, write
 from tests.conftest import KEY
 from tests.harness import DONE, outcome

@@ -11,9 +11,9 @@ from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from temporalio.service import RPCError, RPCStatusCode
 
+from sklo.client.runs import Runs, list_executions
 from sklo.errors import RunError, SkloError
-from sklo.events import ProviderRequest
-from sklo.runs import Runs, list_executions
+from sklo.history.events import ProviderRequest
 from sklo.services.embedded import WORKER_COMMAND
 from sklo.store import Store
 from sklo.store.receipts import Receipts

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sklo.experiments.oracle import Expectation, in_folder, judge
+from sklo.config.oracle import Expectation, in_folder, judge
 
 
 def is_right(text, **expected):

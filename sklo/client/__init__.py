@@ -1,0 +1,1 @@
+"""Starting and steering runs. The Python API, the CLI and the Board all stand on this."""
