@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from sklo.config import RunConfig, Step
+from sklo.history.grounding import Judgement
 from sklo.history.messages import ToolCall
 from sklo.history.protocol import Action, Issue
 from sklo.history.work import ArtifactReport, Fault, ModelResult, Origin, ToolOutcome, Violation
@@ -190,6 +191,8 @@ class VerdictGiven(Event):
     parts: int = 1
     narrow: bool = False
     """Whether guidance asked about each value, in place of one question about the whole."""
+    judged: tuple[Judgement, ...] = ()
+    """Of the statements in the last checks, if it was asked about each."""
 
 
 class ClaimRefused(Event):

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from sklo.config import Artifact, RunConfig, ToolSource
 from sklo.config.mcp_config import McpServer
+from sklo.history.grounding import Unsupported
 from sklo.history.messages import ToolCall, ToolSpec, Transcript
 from sklo.history.state import RunState
 from sklo.record import Body, JsonObject, Record, Ref, RoleName
@@ -212,6 +213,8 @@ class ArtifactReport(Record):
     text: Ref | None = None
     """The text that was checked, unless the file is binary or too large to keep."""
     asserted: tuple[str, ...] = ()
+    statements: Ref | None = None
+    unsupported: tuple[Unsupported, ...] = ()
 
 
 class AssertRequest(Record):

@@ -69,7 +69,9 @@ def _within(value: object) -> Iterator[_Reference]:
             yield "blob", value.response
         case work.ToolOutcome():
             yield from (("blob", image) for image in value.images or ())
-        case work.ArtifactReport() | work.Exhibit():
+        case work.ArtifactReport():
+            yield from (("blob", value.text), ("blob", value.statements))
+        case work.Exhibit():
             yield "blob", value.text
         case work.Assertions():
             yield "blob", value.all_violations
