@@ -27,7 +27,8 @@ def _of_the_model(event: ev.Event) -> Line | None:
             return f"  invalid reply: {event.problem}", "warn"
         case ev.ToolCalled():
             arguments = one_line(event.raw_arguments.text, 110) if event.raw_arguments else ""
-            return f"  {'runtime: ' * (event.type == 'runtime.tool_call')}{event.name} {arguments}", "plain"
+            by = "runtime: " if event.type == "runtime.tool_call" else ""
+            return f"  {by}{event.name} {arguments}", "plain"
         case ev.ToolReturned():
             return (
                 f"    {'ok' if event.ok else 'failed'}: {one_line(event.output.text, 110)}",
@@ -48,7 +49,7 @@ def _of_the_checks(event: ev.Event) -> Line | None:
             return (f"  assertions passed: {paths}", "good") if paths else ("  no artifact to check", "dim")
         case ev.VerdictGiven():
             rows = [f"{issue.artifact}: {one_line(issue.problem, 300)}" for issue in event.issues]
-            head = f"  validator{' (advisory)' * event.advisory}: {event.verdict}"
+            head = f"  validator (advisory): {event.verdict}" if event.advisory else f"  validator: {event.verdict}"
             return f"{head}\n{_listed(rows, len(rows))}".rstrip(), "good" if event.verdict == "pass" else "bad"
         case ev.ClaimRefused():
             return f"  the {event.by}'s {event.action!r} is refused", "warn"
@@ -81,7 +82,7 @@ def _of_people(event: ev.Event) -> Line | None:
 def _of_the_run(event: ev.Event) -> Line:
     match event:
         case ev.RunCreated():
-            scripted = " [scripted model]" * (event.config.get("scripted") is True)
+            scripted = " [scripted model]" if event.config.get("scripted") is True else ""
             return f"Goal{scripted}: {one_line(str(event.config.get('goal')), 300)}", "bold"
         case ev.PlanCreated():
             rows = [f"{n}. {one_line(step.text)}" for n, step in enumerate(event.steps, 1)]
@@ -89,12 +90,11 @@ def _of_the_run(event: ev.Event) -> Line:
             rows += [f"{kind}: {', '.join(paths)}" for kind, paths in files.items() if paths]
             return f"Plan, from the {event.by}:\n" + indented("\n".join(rows), 2), "plain"
         case ev.TurnStarted():
-            return (
-                f"Turn {event.turn}, {'repairing ' * event.repair}step {event.step}: {one_line(event.step_text, 90)}",
-                "bold",
-            )
+            step = "repairing step" if event.repair else "step"
+            return f"Turn {event.turn}, {step} {event.step}: {one_line(event.step_text, 90)}", "bold"
         case ev.TurnFinished():
-            return f"  {'runtime: ' * (event.by == 'runtime')}{event.action}: {one_line(event.summary, 200)}", "plain"
+            by = "runtime: " if event.by == "runtime" else ""
+            return f"  {by}{event.action}: {one_line(event.summary, 200)}", "plain"
         case ev.StepFinished():
             return f"  step {event.step} is done", "good"
         case ev.GuidanceStarted():
@@ -106,18 +106,16 @@ def _of_the_run(event: ev.Event) -> Line:
         case ev.MemorySaved():
             return f"  memory saved: {', '.join(event.memory)}", "dim"
         case ev.CheckpointSaved():
-            return f"  checkpoint: {count(event.files, 'file')}" + f", {event.left_out} left out" * bool(
-                event.left_out
-            ), "dim"
+            left_out = f", {event.left_out} left out" if event.left_out else ""
+            return f"  checkpoint: {count(event.files, 'file')}{left_out}", "dim"
         case ev.RunRetried():
             return "Retried, with a fresh budget", "bold"
         case ev.RunFinished():
-            return f"Run {event.status}" + (
-                f": {event.error.code}: {event.error.message}" if event.error else ""
-            ), "bold"
+            error = f": {event.error.code}: {event.error.message}" if event.error else ""
+            return f"Run {event.status}{error}", "bold"
     return event.type, "dim"
 
 
 def _listed(rows: list[str], total: int) -> str:
-    more = [f"and {total - _LISTED} more"] * (total > _LISTED)
+    more = [f"and {total - _LISTED} more"] if total > _LISTED else []
     return indented("\n".join([*(row.removeprefix(": ") for row in rows[:_LISTED]), *more]))

@@ -1,7 +1,7 @@
 """From Temporal's history events to the trace's. Pure, and fed one event at a time."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -50,6 +50,7 @@ class Scheduled:
     payloads: Sequence[Payload]
     time: datetime
     summary: str
+    activity_id: str
 
 
 class Trace:
@@ -63,11 +64,13 @@ class Trace:
         self.input: Any = None
         self.origin: Resume | None = None
         """What the first execution began from, if not from nothing."""
-        self.in_flight: Scheduled | None = None
+        self.pending: dict[int, Scheduled] = {}
+        """The activities that have not ended, by the id of the event that scheduled each."""
         self.stalled: str | None = None
         """Why the workflow's own code can't go on."""
         self.records: list[Record] = []
         """All that may refer to the store."""
+        self._abandoned: set[int] = set()
         self._checkpoints: dict[int, tuple[Scheduled, Ref]] = {}
         self._last_state: Scheduled | RunState | None = None
         self._unmatched: list[tuple[ModelRequest, datetime]] = []
@@ -75,13 +78,13 @@ class Trace:
 
     def feed(self, event: HistoryEvent) -> None:
         kind = event.WhichOneof("attributes") or ""
-        if kind == "workflow_task_failed_event_attributes":
-            failure = event.workflow_task_failed_event_attributes.failure
-            self.stalled = failure.message if failure.HasField("application_failure_info") else None
-        elif kind == "workflow_task_completed_event_attributes":
-            self.stalled = None
-        elif handle := getattr(self, f"_on_{kind.removesuffix('_event_attributes')}", None):
-            handle(getattr(event, kind), event.event_time.ToDatetime(UTC), event)
+        if handle := _ON_EVENT.get(kind.removesuffix("_event_attributes")):
+            handle(self, getattr(event, kind), event.event_time.ToDatetime(UTC), event)
+
+    @property
+    def in_flight(self) -> Scheduled | None:
+        """The oldest activity that the run is waiting for."""
+        return next((scheduled for key, scheduled in self.pending.items() if key not in self._abandoned), None)
 
     def checkpoint(self, turn: int) -> RunState | None:
         """The state at the end of a worker turn."""
@@ -116,10 +119,16 @@ class Trace:
         }
         self.events.append(event.model_copy(update=stamp))
 
+    def _on_workflow_task_failed(self, failed: Any, *_: Any) -> None:
+        self.stalled = failed.failure.message if failed.failure.HasField("application_failure_info") else None
+
+    def _on_workflow_task_completed(self, *_: Any) -> None:
+        self.stalled = None
+
     def _on_workflow_execution_started(self, started: Any, time: datetime, _: HistoryEvent) -> None:
         given, resume = start_input(started.input.payloads)
         self.executions.append(started.original_execution_run_id)
-        self.input, self.in_flight = given, None
+        self.input, self.pending, self._abandoned = given, {}, set()
         if resume:
             self._last_state = resume.state
             self.records += [resume.state.worker.transcript, resume]
@@ -153,53 +162,59 @@ class Trace:
         if "note" in modified.upserted_memo.fields:
             note = _notes().validate_json(modified.upserted_memo.fields["note"].data)
             if isinstance(note, ev.RunFinished):
-                self._add_lost_attempts(None)
+                self._add_lost_attempts()
             self._add(note, time)
 
     def _on_workflow_execution_signaled(self, signaled: Any, time: datetime, _: HistoryEvent) -> None:
         signal = interpret(signaled.signal_name, [payload.data for payload in signaled.input.payloads])
         self._add(signal.model_copy(update={"sender": signal.sender or signaled.identity or None}), time)
 
-    def _on_activity_task_scheduled(self, scheduled: Any, time: datetime, event: HistoryEvent) -> None:
+    def _on_activity_task_scheduled(self, task: Any, time: datetime, event: HistoryEvent) -> None:
         summary = event.user_metadata.summary.data[1:-1].decode(errors="replace").replace('\\"', '"')
-        self.in_flight = Scheduled(scheduled.activity_type.name, scheduled.input.payloads, time, summary)
-        if self.in_flight.name in (ops.CHECKPOINT.name, ops.FINISH.name):
-            self._last_state = self.in_flight
-        elif self.in_flight.name == ops.CALL_TOOL.name and b'"by":"runtime"' in self.in_flight.payloads[0].data:
-            request = _read(ToolRequest, self.in_flight.payloads)
+        scheduled = Scheduled(task.activity_type.name, task.input.payloads, time, summary, task.activity_id)
+        self.pending[event.event_id] = scheduled
+        if scheduled.name in (ops.CHECKPOINT.name, ops.FINISH.name):
+            self._last_state = scheduled
+        elif scheduled.name == ops.CALL_TOOL.name and b'"by":"runtime"' in scheduled.payloads[0].data:
+            request = _read(ToolRequest, scheduled.payloads)
             if request.call.by == "runtime":
                 self._add(ev.ToolCalled.of(request.call), time, request.at)
 
     def _on_activity_task_completed(self, completed: Any, time: datetime, _: HistoryEvent) -> None:
-        scheduled, self.in_flight = self.in_flight, None
+        scheduled = self.pending.pop(completed.scheduled_event_id, None)
         if not scheduled or not (operation := ops.BY_NAME.get(scheduled.name)):
             return
         result = _read(operation.result, completed.result.payloads)
         self.records.append(result)
-        if project := getattr(self, f"_did_{operation.name}", None):
-            project(_read(operation.request, scheduled.payloads), result, scheduled, time)
+        if project := _ON_RESULT.get(operation.name):
+            project(self, _read(operation.request, scheduled.payloads), result, scheduled, time)
 
     def _on_activity_task_timed_out(self, ended: Any, time: datetime, _: HistoryEvent) -> None:
-        scheduled, self.in_flight = self.in_flight, None
+        scheduled = self.pending.pop(ended.scheduled_event_id, None)
         if scheduled and scheduled.name == ops.CALL_MODEL.name:
-            self._unmatched.append((_read(ModelRequest, scheduled.payloads), scheduled.time))
+            request = _read(ModelRequest, scheduled.payloads)
+            self._unmatched.append((request, scheduled.time))
             if details := ended.failure.timeout_failure_info.last_heartbeat_details.payloads:
                 self.records.append(progress := _read(Progress, details))
                 if progress.request:
-                    self._add_lost_attempts(progress.request, progress.url)
+                    self._add_lost_attempts(request.at, progress.request, progress.url)
 
-    def _on_activity_task_failed(self, *_: Any) -> None:
-        self.in_flight = None
+    def _on_activity_task_failed(self, ended: Any, *_: Any) -> None:
+        self.pending.pop(ended.scheduled_event_id, None)
 
-    _on_activity_task_canceled = _on_activity_task_failed
+    def _on_activity_task_cancel_requested(self, requested: Any, *_: Any) -> None:
+        self._abandoned.add(requested.scheduled_event_id)
 
-    def _add_lost_attempts(self, request: Ref | None, url: str | None = None) -> None:
-        """A worker that died at once left no word of its request, but the next attempt sent the same bytes."""
-        for lost, time in self._unmatched:
+    def _add_lost_attempts(
+        self, at: Position | None = None, request: Ref | None = None, url: str | None = None
+    ) -> None:
+        """Of one round, or of all. A worker that died at once left no word of its request,
+        but the round's next attempt sent the same bytes."""
+        for lost, time in [attempt for attempt in self._unmatched if at in (None, attempt[0].at)]:
             model = self.model_of(lost.at)
             self._add(ev.ProviderRequest(attempt=lost.attempt, model=model, url=url, request=request), time, lost.at)
             self._add(ev.ProviderResponse(attempt=lost.attempt, model=model, fault=_LOST), time, lost.at)
-        self._unmatched = []
+            self._unmatched.remove((lost, time))
 
     def _did_prepare(self, _request: Any, result: Any, *_: Any) -> None:
         if result.prepared:
@@ -207,7 +222,7 @@ class Trace:
 
     def _did_call_model(self, request: ModelRequest, result: Any, scheduled: Scheduled, time: datetime) -> None:
         sent, model, at = result.transcript.request, self.model_of(request.at), request.at
-        self._add_lost_attempts(sent, result.url)
+        self._add_lost_attempts(at, sent, result.url)
         self._add(
             ev.ProviderRequest(attempt=request.attempt, model=model, url=result.url, request=sent), scheduled.time, at
         )
@@ -234,8 +249,6 @@ class Trace:
         if result.violations or isinstance(request, AssertRequest):
             self._add(ev.AssertionsChecked(**dict(result), turn=request.turn), time)
 
-    _did_recheck_hashes = _did_check_assertions
-
     def _did_checkpoint(self, request: CheckpointRequest, result: Any, scheduled: Scheduled, time: datetime) -> None:
         self._checkpoints[request.state.turn] = (scheduled, result.snapshot)
         self._add(ev.CheckpointSaved(**dict(result), turn=request.state.turn), time)
@@ -248,17 +261,49 @@ class Trace:
         self._end(ev.RunFinished(status="cancelled"), time)
 
     def _on_workflow_execution_failed(self, failed: Any, time: datetime, _: HistoryEvent) -> None:
-        message = failed.failure.message if hasattr(failed, "failure") else "The workflow's own timeout passed."
-        self._end(ev.RunFinished(status="failed", error=Failure(code="internal_error", message=message)), time)
+        self._fail(failed.failure.message, time)
 
-    _on_workflow_execution_timed_out = _on_workflow_execution_failed
+    def _on_workflow_execution_timed_out(self, _: Any, time: datetime, __: HistoryEvent) -> None:
+        self._fail("The workflow's own timeout passed.", time)
+
+    def _fail(self, message: str, time: datetime) -> None:
+        self._end(ev.RunFinished(status="failed", error=Failure(code="internal_error", message=message)), time)
 
     def _end(self, ending: ev.RunFinished, time: datetime) -> None:
         """For an execution that closed without saying so itself."""
-        self.in_flight = None
+        self.pending = {}
         if not isinstance(self.events[-1], ev.RunFinished):
-            self._add_lost_attempts(None)
+            self._add_lost_attempts()
             self._add(ending, time)
+
+
+_ON_EVENT: dict[str, Callable[[Trace, Any, datetime, HistoryEvent], None]] = {
+    "workflow_execution_started": Trace._on_workflow_execution_started,
+    "workflow_execution_signaled": Trace._on_workflow_execution_signaled,
+    "workflow_execution_terminated": Trace._on_workflow_execution_terminated,
+    "workflow_execution_canceled": Trace._on_workflow_execution_canceled,
+    "workflow_execution_failed": Trace._on_workflow_execution_failed,
+    "workflow_execution_timed_out": Trace._on_workflow_execution_timed_out,
+    "workflow_properties_modified": Trace._on_workflow_properties_modified,
+    "workflow_task_failed": Trace._on_workflow_task_failed,
+    "workflow_task_completed": Trace._on_workflow_task_completed,
+    "activity_task_scheduled": Trace._on_activity_task_scheduled,
+    "activity_task_completed": Trace._on_activity_task_completed,
+    "activity_task_timed_out": Trace._on_activity_task_timed_out,
+    "activity_task_failed": Trace._on_activity_task_failed,
+    "activity_task_cancel_requested": Trace._on_activity_task_cancel_requested,
+    "activity_task_canceled": Trace._on_activity_task_failed,
+}
+_ON_RESULT: dict[str, Callable[[Trace, Any, Any, Scheduled, datetime], None]] = {
+    ops.PREPARE.name: Trace._did_prepare,
+    ops.CALL_MODEL.name: Trace._did_call_model,
+    ops.CALL_TOOL.name: Trace._did_call_tool,
+    ops.COMPACT.name: Trace._did_compact,
+    ops.ASSERT.name: Trace._did_check_assertions,
+    ops.RECHECK.name: Trace._did_check_assertions,
+    ops.CHECKPOINT.name: Trace._did_checkpoint,
+}
+"""What an activity adds to the trace, given its request and its result."""
 
 
 def start_input(payloads: Sequence[Payload]) -> tuple[Any, Resume | None]:
