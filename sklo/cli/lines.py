@@ -15,7 +15,8 @@ def describe(event: ev.Event) -> Line:
 def _of_the_model(event: ev.Event) -> Line | None:
     match event:
         case ev.ProviderRequest():
-            return f"  {event.role} asks {event.model} at {event.url} (attempt {event.attempt})", "dim"
+            aside = ", aside," if event.aside else ""
+            return f"  {event.role} asks {event.model}{aside} at {event.url} (attempt {event.attempt})", "dim"
         case ev.ProviderResponse(fault=fault) if fault:
             return f"  {event.role}: no usable reply, {fault.message}", "warn"
         case ev.ProviderResponse():
@@ -43,7 +44,8 @@ def _of_the_checks(event: ev.Event) -> Line | None:
     match event:
         case ev.AssertionsChecked() if event.violations:
             rows = [f"{v.artifact} {v.pointer}".strip() + f": {one_line(v.message, 200)}" for v in event.violations]
-            return f"  assertions: {count(event.total, 'violation')}\n{_listed(rows, event.total)}", "bad"
+            skipped = "".join(f"\n    {path}: skipped {', '.join(names)}" for path, names in event.skipped.items())
+            return f"  assertions: {count(event.total, 'violation')}\n{_listed(rows, event.total)}{skipped}", "bad"
         case ev.AssertionsChecked():
             paths = ", ".join(artifact.path for artifact in event.artifacts)
             return (f"  assertions passed: {paths}", "good") if paths else ("  no artifact to check", "dim")
@@ -64,8 +66,12 @@ def _of_people(event: ev.Event) -> Line | None:
             return f"Waiting for the signal {event.name!r}", "warn"
         case ev.ApprovalRequested():
             return f"Waiting for approval of {event.tool} ({event.call_id}): {event.reason}", "warn"
+        case ev.SignalReceived(too_late=True):
+            answer = f"{'yes' if event.granted else 'no'} to {event.call_id or event.name!r}"
+            return f"{event.sender} said {answer} too late: the first answer stands", "warn"
         case ev.SignalReceived(kind="say"):
-            return f"{event.sender} says: {one_line(event.message or '', 300)}", "plain"
+            when = f", after round {event.during.round} was sent" if event.during else ""
+            return f"{event.sender} says{when}: {one_line(event.message or '', 300)}", "plain"
         case ev.SignalReceived(kind="approval"):
             return f"{event.sender} sent {event.name} {event.call_id or ''}".rstrip(), "dim"
         case ev.SignalReceived():
@@ -98,7 +104,7 @@ def _of_the_run(event: ev.Event) -> Line:
         case ev.StepFinished():
             return f"  step {event.step} is done", "good"
         case ev.GuidanceStarted():
-            return f"  guidance takes over: {event.reason}", "warn"
+            return f"  guidance: {event.reason}", "warn"
         case ev.GuidanceDecided():
             chosen = "" if event.chosen is None else f" = {one_line(event.chosen, 80)}"
             is_in_doubt = event.answers and event.chosen is None

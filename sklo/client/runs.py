@@ -138,6 +138,9 @@ class Runs:
     async def decide_signal(self, trace: Trace, name: str, *, granted: bool, message: str | None = None) -> None:
         if name in RESERVED_SIGNALS or not name:
             raise SkloError(f"{name!r} is not a named signal. Use `sklo approve`, `deny`, `reject` or `say`.")
+        if not ending(trace) and trace.answers.get(name, granted) != granted:
+            given, cure = ("rejected", "") if granted else ("granted", " To stop the run, cancel it.")
+            raise SkloError(f"The signal {name!r} has already been {given}, and the first answer stands.{cure}")
         await self._send(trace, *([name] if granted else ["reject", name]), message=message)
 
     async def decide_call(

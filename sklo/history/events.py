@@ -11,7 +11,7 @@ from sklo.config import RunConfig, Step
 from sklo.history.grounding import Judgement
 from sklo.history.messages import ToolCall
 from sklo.history.protocol import Action, Issue
-from sklo.history.work import ArtifactReport, Fault, ModelResult, Origin, ToolOutcome, Violation
+from sklo.history.work import ArtifactReport, Fault, ModelResult, Origin, Position, ToolOutcome, Violation
 from sklo.record import Actor, Body, Failure, JsonObject, Record, Ref, RoleName
 from sklo.text import one_line
 
@@ -97,6 +97,9 @@ class ProviderRequest(Event):
     model: str | None = None
     url: str | None = None
     request: Ref | None = None
+    aside: bool = False
+    """Whether it stands outside the role's transcript, under a system prompt of its own."""
+    has_schema: bool = False
 
 
 class ProviderResponse(Event):
@@ -181,6 +184,8 @@ class AssertionsChecked(Event):
     violations: tuple[Violation, ...]
     total: int
     all_violations: Ref | None = None
+    skipped: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """By artifact, the assertions that were due and could not run."""
 
 
 class VerdictGiven(Event):
@@ -249,6 +254,10 @@ class SignalReceived(Event):
     call_id: str | None = None
     sender: str | None = None
     message: str | None = None
+    too_late: bool = False
+    """Whether the signal or the call had been answered already. The first answer stands."""
+    during: Position | None = None
+    """The round whose request had already gone out."""
 
 
 class ApprovalRequested(Event):

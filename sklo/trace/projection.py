@@ -30,6 +30,7 @@ from sklo.history.work import (
     ToolRequest,
 )
 from sklo.record import Failure, Record, Ref
+from sklo.trace.skipped import skipped_assertions
 
 R = TypeVar("R", bound=Record)
 _LOST = Fault(kind="transient", message="the worker was lost during this attempt, perhaps before it was sent")
@@ -64,6 +65,10 @@ class Trace:
         self.input: Any = None
         self.origin: Resume | None = None
         """What the first execution began from, if not from nothing."""
+        self.parent: str | None = None
+        """The workflow that started it, such as an eval."""
+        self.answers: dict[str, bool] = {}
+        """Whether each signal was granted, by the answer that stands."""
         self.pending: dict[int, Scheduled] = {}
         """The activities that have not ended, by the id of the event that scheduled each."""
         self.stalled: str | None = None
@@ -71,6 +76,7 @@ class Trace:
         self.records: list[Record] = []
         """All that may refer to the store."""
         self._abandoned: set[int] = set()
+        self._answered_calls: set[str] = set()
         self._checkpoints: dict[int, tuple[Scheduled, Ref]] = {}
         self._last_state: Scheduled | RunState | None = None
         self._unmatched: list[tuple[ModelRequest, datetime]] = []
@@ -131,9 +137,10 @@ class Trace:
         self.input, self.pending, self._abandoned = given, {}, set()
         if resume:
             self._last_state = resume.state
+            self.answers = {name: answer.granted for name, answer in resume.state.signals.items()}
             self.records += [resume.state.worker.transcript, resume]
         if not self.events:
-            self.origin = resume
+            self.origin, self.parent = resume, started.parent_workflow_execution.workflow_id or None
             config = given if isinstance(given, dict) else {}
             self._add(ev.RunCreated(config=config, forked_from=resume.origin if resume else None), time)
             if resume:
@@ -163,11 +170,45 @@ class Trace:
             note = _notes().validate_json(modified.upserted_memo.fields["note"].data)
             if isinstance(note, ev.RunFinished):
                 self._add_lost_attempts()
+                note = self._credited(note)
+            elif isinstance(note, ev.ApprovalRequested):
+                self._answered_calls.discard(note.call_id)
             self._add(note, time)
+
+    def _credited(self, ending: ev.RunFinished) -> ev.RunFinished:
+        """A fork from after the last claim only checks it, and its worker gets no credit for the result."""
+        origin = self.origin.origin if self.origin else None
+        if not origin or not self.prepared or ending.status != "completed":
+            return ending
+        if any(isinstance(event, ev.ProviderRequest) and event.role == "worker" for event in self.events):
+            return ending
+        unasked = (
+            f"The worker's model {self.prepared.config.roles.worker.model} wasn't asked: the work is that of "
+            f"{origin.run}. To have this model do it, fork that run from turn 0."
+        )
+        return ending.model_copy(update={"assurance": f"{unasked} {ending.assurance or ''}".rstrip()})
 
     def _on_workflow_execution_signaled(self, signaled: Any, time: datetime, _: HistoryEvent) -> None:
         signal = interpret(signaled.signal_name, [payload.data for payload in signaled.input.payloads])
-        self._add(signal.model_copy(update={"sender": signal.sender or signaled.identity or None}), time)
+        asking = next((task for task in self.pending.values() if task.name == ops.CALL_MODEL.name), None)
+        circumstances = {
+            "sender": signal.sender or signaled.identity or None,
+            "too_late": not self._take_answer(signal),
+            "during": _read(ModelRequest, asking.payloads).at if asking else None,
+        }
+        self._add(signal.model_copy(update=circumstances), time)
+
+    def _take_answer(self, signal: ev.SignalReceived) -> bool:
+        """False if the same question has an answer already."""
+        if signal.kind == "signal":
+            if signal.name in self.answers:
+                return False
+            self.answers[signal.name] = bool(signal.granted)
+        elif signal.kind == "approval" and signal.call_id:
+            if signal.call_id in self._answered_calls:
+                return False
+            self._answered_calls.add(signal.call_id)
+        return True
 
     def _on_activity_task_scheduled(self, task: Any, time: datetime, event: HistoryEvent) -> None:
         summary = event.user_metadata.summary.data[1:-1].decode(errors="replace").replace('\\"', '"')
@@ -211,10 +252,21 @@ class Trace:
         """Of one round, or of all. A worker that died at once left no word of its request,
         but the round's next attempt sent the same bytes."""
         for lost, time in [attempt for attempt in self._unmatched if at in (None, attempt[0].at)]:
+            self._add_request(lost, request, url, time)
             model = self.model_of(lost.at)
-            self._add(ev.ProviderRequest(attempt=lost.attempt, model=model, url=url, request=request), time, lost.at)
             self._add(ev.ProviderResponse(attempt=lost.attempt, model=model, fault=_LOST), time, lost.at)
             self._unmatched.remove((lost, time))
+
+    def _add_request(self, asked: ModelRequest, body: Ref | None, url: str | None, time: datetime) -> None:
+        request = ev.ProviderRequest(
+            attempt=asked.attempt,
+            model=self.model_of(asked.at),
+            url=url,
+            request=body,
+            aside=asked.system is not None,
+            has_schema=asked.reply_schema is not None,
+        )
+        self._add(request, time, asked.at)
 
     def _did_prepare(self, _request: Any, result: Any, *_: Any) -> None:
         if result.prepared:
@@ -223,9 +275,7 @@ class Trace:
     def _did_call_model(self, request: ModelRequest, result: Any, scheduled: Scheduled, time: datetime) -> None:
         sent, model, at = result.transcript.request, self.model_of(request.at), request.at
         self._add_lost_attempts(at, sent, result.url)
-        self._add(
-            ev.ProviderRequest(attempt=request.attempt, model=model, url=result.url, request=sent), scheduled.time, at
-        )
+        self._add_request(request, sent, result.url, scheduled.time)
         self._add(ev.ProviderResponse.of(result, request.attempt, model), time, at)
         for call in result.calls:
             self._add(ev.ToolCalled.of(call), time, at)
@@ -247,7 +297,8 @@ class Trace:
         self, request: AssertRequest | Recheck, result: Assertions, _: Any, time: datetime
     ) -> None:
         if result.violations or isinstance(request, AssertRequest):
-            self._add(ev.AssertionsChecked(**dict(result), turn=request.turn), time)
+            skipped = skipped_assertions(self.prepared.config, result) if self.prepared else {}
+            self._add(ev.AssertionsChecked(**dict(result), skipped=skipped, turn=request.turn), time)
 
     def _did_checkpoint(self, request: CheckpointRequest, result: Any, scheduled: Scheduled, time: datetime) -> None:
         self._checkpoints[request.state.turn] = (scheduled, result.snapshot)
