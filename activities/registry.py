@@ -34,6 +34,7 @@ def activities(host: Host) -> list[Callable[..., Any]]:
         _bind(host, ops.ASSERT, check_assertions),
         _bind(host, ops.LAY_OUT, exhibits.lay_out),
         _bind(host, ops.RECHECK, recheck_hashes),
+        _bind(host, ops.BASELINE, checkpoints.checkpoint),
         _bind(host, ops.CHECKPOINT, checkpoints.checkpoint),
         _bind(host, ops.FINISH, checkpoints.finish),
         _bind(host, ops.INSPECT, inspection.inspect),

@@ -24,6 +24,7 @@ from sklo.errors import RunError
 from sklo.history.messages import CHARS_PER_TOKEN, Message, ToolSpec, Transcript, estimate_tokens
 from sklo.history.work import Preview, ToolOutcome, ToolRequest, ToolResult
 from sklo.record import JsonObject
+from sklo.store.changes import Edits
 from sklo.store.objects import digest
 from sklo.store.receipts import Receipt, Receipts
 from sklo.text import well_formed
@@ -59,6 +60,7 @@ class _Call:
             chars = min(chars, context * CHARS_PER_TOKEN // _SHARE_OF_CONTEXT)
         workspace = run.workspace.with_inputs(request.protected)
         self.scope = Scope(workspace, chars, config.limits.tool_seconds, run.setup.sandboxed, bool(request.read_only))
+        self.watch = effects.Watch(host.store, workspace, run.credentials, request.watched or ())
         self.receipts = Receipts(host.store, activity.info().workflow_id or "")
 
     async def answer(self) -> ToolResult:
@@ -110,14 +112,17 @@ class _Call:
             file, receipt = workspace.writable(path), self.receipts.read(self.call.id)
             if not (receipt and file.is_file() and digest(file.read_bytes()) == receipt.intended_sha256):
                 change = self._plan(tool)
-                self.receipts.write(self.call.id, Receipt(began_ns=0, intended_sha256=digest(change.content)))
+                replaced = self.watch.before_write(change.path)
+                receipt = Receipt(began_ns=0, intended_sha256=digest(change.content), replaced=replaced)
+                self.receipts.write(self.call.id, receipt)
                 writing.apply(change, self.call.id)
         except (ToolError, OSError) as error:
             return self._outcome(self._failure(error))
         written = [workspace.name(file)]
         if not path.startswith(("/", "..")):  # A link inside the workspace gives a file a second name.
             written.append(workspace_path(path))
-        return self._outcome(Output(f"Wrote {written[0]} ({file.stat().st_size:,} bytes)."), written)
+        edits = self.watch.after_write(receipt.replaced or Edits())
+        return self._outcome(Output(f"Wrote {written[0]} ({file.stat().st_size:,} bytes)."), written, edits)
 
     async def _run_once(self, tool: Runner | ToolSpec) -> ToolOutcome:
         changes = isinstance(tool, Runner) or tool.changes
@@ -129,7 +134,9 @@ class _Call:
         else:
             # Before the receipt, since a server that won't start has not been asked to do anything.
             run = tool.run if isinstance(tool, Runner) else partial(self._call_server, await self._connect(tool), tool)
-            receipt = Receipt(began_ns=time.time_ns())
+            may_change = changes and not self.request.read_only
+            before = await asyncio.to_thread(self.watch.snapshot, self.request.snapshot) if may_change else None
+            receipt = Receipt(began_ns=time.time_ns(), before=before)
             if changes and not await asyncio.to_thread(self.receipts.begin, self.call.id, receipt):
                 return await self._run_once(tool)  # Another attempt has begun it meanwhile.
             try:
@@ -143,9 +150,10 @@ class _Call:
         output.shown.extend(effects.inputs_shown(workspace, output.text, request.unread or ()))
         if not changes:
             return self._outcome(output)
-        written = [] if request.read_only else effects.written_since(workspace, receipt.began_ns, request.watched or ())
-        outcome = self._outcome(output, written)
-        self.receipts.write(self.call.id, receipt.model_copy(update={"outcome": outcome}))
+        edits = self.watch.since(receipt.before) if receipt.before else Edits()
+        written = effects.written(workspace, edits, receipt.began_ns, request.watched or ())
+        outcome = self._outcome(output, written, edits)
+        self.receipts.write(self.call.id, Receipt(began_ns=receipt.began_ns, outcome=outcome))
         return outcome
 
     async def _connect(self, tool: ToolSpec) -> Session:
@@ -171,7 +179,7 @@ class _Call:
         reason = error.strerror if isinstance(error, OSError) else error
         return Output(self.run.credentials.mask(well_formed(f"Error: {reason}")[: self.scope.output_chars]), ok=False)
 
-    def _outcome(self, output: Output, written: list[str] | None = None) -> ToolOutcome:
+    def _outcome(self, output: Output, written: list[str] | None = None, edits: Edits | None = None) -> ToolOutcome:
         store, workspace = self.host.store, self.scope.workspace
         return ToolOutcome(
             ok=output.ok,
@@ -181,6 +189,7 @@ class _Call:
             written=tuple(dict.fromkeys(written or ())) or None,
             images=tuple(map(store.put, output.images[:50])) or None,
             read_on=output.read_on,
+            edits=store.save(edits) if edits else None,
         )
 
     def _deliver(self, outcome: ToolOutcome) -> ToolResult:

@@ -11,7 +11,7 @@ from sklo.history.state import Conversation, StepRecord
 from sklo.history.work import Preview, ToolOutcome, ToolRequest, ToolTraits
 from sklo.record import Body
 from sklo.text import one_line
-from workflows import prompts, signals
+from workflows import lifecycle, prompts, signals
 from workflows.runtime import Runtime, perform
 
 COMMAND = "run_command"
@@ -45,6 +45,8 @@ async def make(
     # The runtime's own calls are local, and needn't be among the tools that the model is offered.
     traits = run.prepared.tools.get(call.name) or ToolTraits(source="local", changes=call.name != "read_file")
     opaque = traits.source == "mcp" or call.name == COMMAND
+    if traits.changes:
+        await lifecycle.take_baseline(run)
     request = ToolRequest(
         setup=run.prepared.setup,
         at=run.position(talk, last=True),
@@ -54,6 +56,7 @@ async def make(
         unread=tuple(state.unread) if opaque and by_model else None,
         protected=tuple(state.inputs) or None,
         output_chars=output_chars,
+        snapshot=state.snapshot if opaque and traits.changes else None,
     )
     refusal = refusal or (call.problem and f"Error: {call.name} was not run: {call.problem}")
     if not refusal and traits.changes:

@@ -7,9 +7,9 @@ from temporalio import workflow
 
 from sklo.errors import RunError
 from sklo.history.events import RunFinished
-from sklo.history.operations import FINISH, PREPARE
+from sklo.history.operations import BASELINE, FINISH, PREPARE
 from sklo.history.state import Repeats, RunState, Spent
-from sklo.history.work import FinishRequest, PrepareRequest
+from sklo.history.work import CheckpointRequest, FinishRequest, PrepareRequest
 from workflows import prompts
 from workflows.patience import Patience
 from workflows.runtime import Runtime, perform
@@ -27,6 +27,16 @@ async def begin(run: Runtime) -> None:
         state.owed = list(dict.fromkeys([*declared, *state.owed]))
         state.toolless = list(run.prepared.toolless)
     run.show()
+    if not run.config.ask or run.inputs or state.owed:
+        await take_baseline(run)
+
+
+async def take_baseline(run: Runtime) -> None:
+    """Snapshots the workspace as the run found it. A plain question puts this off until it changes something."""
+    state = run.state
+    if not state.baseline:
+        request = CheckpointRequest(setup=run.prepared.setup, state=state)
+        state.baseline = state.snapshot = (await perform(BASELINE, request, "checkpoint at the start")).snapshot
 
 
 async def _prepare(run: Runtime) -> None:
@@ -55,6 +65,8 @@ def _refresh(state: RunState) -> None:
 
 async def end(run: Runtime, ending: RunFinished) -> None:
     with suppress(RunError, asyncio.CancelledError):
-        request = FinishRequest(state=run.state, completed=ending.status == "completed")
-        await perform(FINISH, request, f"the run is {ending.status}")
+        setup = run.frozen.setup if run.frozen else None
+        request = FinishRequest(state=run.state, completed=ending.status == "completed", setup=setup)
+        finished = await perform(FINISH, request, f"the run is {ending.status}")
+        ending = ending.model_copy(update={"edits": finished.edits})
     run.note(ending)

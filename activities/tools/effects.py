@@ -1,35 +1,98 @@
-"""What a command or an MCP tool did to the workspace, which only looking can tell."""
+"""What a call did to the workspace. Of a command or an MCP tool, only looking can tell."""
 
 import stat
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from itertools import islice
+from dataclasses import dataclass
+from itertools import islice, takewhile
+from pathlib import Path
 
 import regex
 
 from activities.tools.textfile import lines
-from activities.tools.workspace import ToolError, Workspace
-from sklo.store.snapshots import MAX_FILES
+from activities.tools.workspace import UNLISTED, ToolError, Workspace
+from sklo.config.credentials import Credentials
+from sklo.config.inputs import work_dir
+from sklo.record import Ref
+from sklo.store import Store, changes, snapshots
+from sklo.store.changes import Edit, Edits
+from sklo.store.snapshots import MAX_FILES, Entry, Snapshot
 
 _MOST_WRITTEN = 200
-_CLOCK_SLACK_NS = 10_000_000
-"""File times come from a clock that lags the real one by up to a tick."""
 _LINE_LABEL = regex.compile(r"^\s*(?:[^\s:]+[:-])?(?:\d+[:\t-])?\s*")
 _LINES_SOUGHT_ANYWHERE = 100
 _LINES_COMPARED = 500_000
 
 
-def written_since(workspace: Workspace, began_ns: int, watched: Iterable[str]) -> list[str]:
-    """Files created or rewritten since a moment: all of the `watched` ones, and the first others."""
-    since = began_ns - _CLOCK_SLACK_NS
+@dataclass(frozen=True)
+class Watch:
+    """Looks at a workspace, and keeps in the store what it would take to put it back."""
+
+    store: Store
+    workspace: Workspace
+    credentials: Credentials
+    first: Collection[str] = ()
+    """The files to keep before all others."""
+
+    def snapshot(self, previous: Snapshot | Ref | None) -> Snapshot:
+        config = self.workspace.config
+        found = dict(islice(self.workspace.walk(), MAX_FILES + 1))
+        unseen = {name: "not entered" for name in found if _is_unlisted(name, found[name].st_mode)}
+        depth = next(reversed(found)).count("/") if len(found) > MAX_FILES else None
+        if depth is not None:
+            unseen["…"] = f"the folder has more than {MAX_FILES:,} entries"
+        taken = snapshots.take(
+            self.store,
+            work_dir(config),
+            (item for item in found.items() if item[0] not in unseen),
+            previous=self.store.load(Snapshot, previous) if isinstance(previous, str) else previous or Snapshot(),
+            first=self.first,
+            limit_bytes=config.limits.snapshot_bytes,
+            is_secret=self._is_secret,
+        )
+        return taken.model_copy(update={"left_out": taken.left_out | unseen, "depth": depth})
+
+    def since(self, before: Snapshot) -> Edits:
+        return Edits(edits=tuple(changes.edits(before, self.snapshot(before))))
+
+    def before_write(self, file: Path) -> Edits:
+        """What a write is about to replace, kept however large it is, and the folders that it will make."""
+        paths = [*takewhile(lambda parent: not parent.exists(), file.parents), file]
+        return Edits(edits=tuple(Edit(path=self.workspace.name(path), before=self._keep(path)) for path in paths))
+
+    def after_write(self, begun: Edits) -> Edits:
+        root = self.workspace.root
+        return Edits(edits=tuple(e.model_copy(update={"after": self._keep(root / e.path)}) for e in begun.edits))
+
+    def _keep(self, path: Path) -> Entry | None:
+        return snapshots.keep(self.store, path, self._is_secret)
+
+    def _is_secret(self, data: bytes) -> bool:
+        return self.credentials.mask_bytes(data) != data
+
+
+def _is_unlisted(name: str, mode: int) -> bool:
+    return stat.S_ISDIR(mode) and name.rpartition("/")[2] in UNLISTED
+
+
+def written(workspace: Workspace, made: Edits, began_ns: int, watched: Iterable[str]) -> list[str]:
+    """The files that a call gave other content: all of the `watched` ones, and the first others."""
+    rewritten = dict.fromkeys(edit.path for edit in made.edits if _has_new_content(edit))
     found = []
     for name in watched:
         with suppress(OSError, ToolError):
-            if workspace.resolve(name).stat().st_ctime_ns >= since:
+            real = workspace.name(file := workspace.file(name))
+            is_unwatched = not UNLISTED.isdisjoint(real.split("/"))
+            if real in rewritten or (is_unwatched and file.stat().st_mtime_ns >= began_ns):
                 found.append(name)
-    entries = islice(workspace.walk(), MAX_FILES)
-    others = (name for name, status in entries if stat.S_ISREG(status.st_mode) and status.st_ctime_ns >= since)
-    return list(dict.fromkeys([*found, *islice(others, _MOST_WRITTEN)]))
+    return list(dict.fromkeys([*found, *islice(rewritten, _MOST_WRITTEN)]))
+
+
+def _has_new_content(edit: Edit) -> bool:
+    before, after = edit.before, edit.after
+    if after is None or after.is_folder or after.link:
+        return False
+    return before is None or not snapshots.same(before.model_copy(update={"mode": after.mode}), after)
 
 
 def inputs_shown(workspace: Workspace, output: str, unread: Iterable[str]) -> list[str]:

@@ -79,9 +79,9 @@ async def fork(
 
 def _checkpoint(trace: Trace, turn: int | None) -> RunState:
     if not (turns := trace.checkpoint_turns) or not trace.prepared:
-        raise SkloError(f"The run {trace.id} has no checkpoint: one is made when a worker turn of `sklo run` ends.")
+        raise SkloError(f"The run {trace.id} has no checkpoint: `sklo run` makes one at its start and after each turn.")
     if state := trace.checkpoint(turns[-1] if turn is None else turn):
-        return state
+        return state if state.turn else state.model_copy(update={"baseline": state.snapshot})
     has = f"turns {turns[0]} to {turns[-1]}" if len(turns) > 1 else f"turn {turns[0]}"
     origin = trace.origin.origin if trace.origin else None
     earlier = f" For an earlier one, fork {origin.run}." if origin else ""

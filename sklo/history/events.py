@@ -171,6 +171,7 @@ class ToolReturned(Event):
     by: Actor
     written: tuple[str, ...] = ()
     images: tuple[Ref, ...] = ()
+    edits: Ref | None = None
 
     @classmethod
     def of(cls, call: ToolCall, outcome: ToolOutcome) -> "ToolReturned":
@@ -285,6 +286,8 @@ class RunFinished(Event):
     checked_by: tuple[Literal["assertions", "checks", "validator"], ...] = ()
     assurance: str | None = None
     """A sentence that says which checks stand behind the result."""
+    edits: Ref | None = None
+    """What a call that was cut short had done to the workspace."""
 
 
 Note = Annotated[

@@ -27,8 +27,9 @@ PREVIEW = Operation("preview", work.ToolRequest, work.Preview)
 ASSERT = Operation("check_assertions", work.AssertRequest, work.Assertions)
 LAY_OUT = Operation("lay_out_exhibits", work.ExhibitRequest, work.Exhibits)
 RECHECK = Operation("recheck_hashes", work.Recheck, work.Assertions)
+BASELINE = Operation("baseline", work.CheckpointRequest, work.Checkpoint)
 CHECKPOINT = Operation("checkpoint", work.CheckpointRequest, work.Checkpoint)
-FINISH = Operation("finish", work.FinishRequest, Record)
+FINISH = Operation("finish", work.FinishRequest, work.Finished)
 INSPECT = Operation("inspect", InspectRequest, Inspection)
 
 BY_NAME: dict[str, Operation[Any, Any]] = {

@@ -104,3 +104,5 @@ class RunState(Mutable):
     started: str | None = None
     tokens: int | None = None
     snapshot: Ref | None = None
+    baseline: Ref | None = None
+    """The workspace before the first turn, which a fork inherits. A run of the released format gets it late."""

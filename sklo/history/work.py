@@ -181,6 +181,8 @@ class ToolRequest(Record):
     """Inputs that the plan added."""
     output_chars: int | None = None
     """A lower limit on the output than the role's own."""
+    snapshot: Ref | None = None
+    """The last checkpoint's, for a call whose effects have to be looked for."""
 
 
 class ToolOutcome(Record):
@@ -192,6 +194,8 @@ class ToolOutcome(Record):
     images: tuple[Ref, ...] | None = None
     read_on: tuple[int, int] | None = None
     """The line and column at which a file's next page starts."""
+    edits: Ref | None = None
+    """What a changing call did to the workspace."""
 
 
 class ToolResult(Record):
@@ -277,6 +281,7 @@ class Checkpoint(Record):
     snapshot: Ref
     files: int
     left_out: int
+    warnings: tuple[str, ...] = ()
 
 
 class FinishRequest(Record):
@@ -284,6 +289,12 @@ class FinishRequest(Record):
 
     state: RunState
     completed: bool
+    setup: Ref | None = None
+
+
+class Finished(Record):
+    edits: Ref | None = None
+    """What a call that was cut short had done to the workspace."""
 
 
 class Preview(Record):

@@ -3,13 +3,14 @@
 import json
 import os
 import re
-from collections.abc import AsyncIterator, Iterator
+import secrets
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
 
-from sklo.atomic import write_atomically
+from sklo.atomic import TEMPORARY_PREFIX, write_atomically
 from sklo.errors import RunError
 from sklo.home import home
 from sklo.record import Body, Record, Ref
@@ -20,6 +21,7 @@ R = TypeVar("R", bound=Record)
 FORMAT = "1"
 INLINE_BYTES = 8192
 EXCERPT_CHARS = 1000
+_PIECE_BYTES, _OVERLAP_BYTES = 1 << 23, 1 << 16
 _REF = re.compile("[0-9a-f]{64}")
 
 
@@ -52,6 +54,27 @@ class Store:
                 self._write(path, data, synced=False)
             syncing.make_durable(path)
         return ref
+
+    def put_file(self, source: str | Path, *, unless: Callable[[bytes], bool]) -> Ref | None:
+        """Stores a file of any size in bounded memory, unless some stretch of it meets the condition."""
+        with open(source, "rb") as file:  # noqa: PTH123
+            if os.fstat(file.fileno()).st_size <= _PIECE_BYTES:
+                return None if unless(data := file.read()) else self.put(data)
+            copy, hashed, last = self.root / f"{TEMPORARY_PREFIX}{secrets.token_hex(8)}", sha256(), b""
+            try:
+                with self.writing():
+                    self._make_folder(self.root / "objects")
+                    with copy.open("wb") as target:
+                        while piece := file.read(_PIECE_BYTES):
+                            if unless(last[-_OVERLAP_BYTES:] + piece):
+                                return None
+                            hashed.update(last := piece)
+                            target.write(piece)
+                    self._make_folder((path := self.path(hashed.hexdigest())).parent)
+                    syncing.make_durable(copy.replace(path))
+            finally:
+                copy.unlink(missing_ok=True)
+        return hashed.hexdigest()
 
     def get(self, ref: Ref) -> bytes:
         path = self.path(ref)
@@ -113,6 +136,12 @@ class Store:
             yield
             with self.writing():
                 await ending.aclose()
+
+    @contextmanager
+    def in_bulk(self) -> Iterator[None]:
+        """For a block that may put thousands of objects."""
+        with self.writing(), syncing.in_bulk():
+            yield
 
     def _write(self, path: Path, data: bytes, *, synced: bool) -> None:
         try:

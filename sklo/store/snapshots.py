@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
@@ -11,22 +12,88 @@ from sklo.errors import SkloError
 from sklo.record import Record, Ref
 from sklo.store.objects import Store
 
-MAX_FILES = 20_000
+MAX_FILES = 100_000
+TOO_LARGE = "past limits.snapshot_bytes"
+_TICK_NS = 20_000_000
+"""File times come from a coarse clock, so a file this fresh could change again and keep its times."""
+
+IsSecret = Callable[[bytes], bool]
 
 
 class Entry(Record):
     content: Ref | None = None
     link: str | None = None
-    """A symbolic link's target. An entry with neither field is a folder."""
+    """A symbolic link's target."""
+    unkept: str | None = None
+    """Why a file's content is not in the store. An entry with none of these three is a folder."""
     mode: int
     signature: tuple[int, int, int]
     """Size, and the times of the last write and the last change."""
+
+    @property
+    def is_folder(self) -> bool:
+        return not (self.content or self.link or self.unkept)
 
 
 class Snapshot(Record):
     entries: dict[str, Entry] = Field(default_factory=dict)
     left_out: dict[str, str] = Field(default_factory=dict)
     """Why, by path."""
+    unkept: dict[str, Entry] = Field(default_factory=dict)
+    """The files among those left out, so that a change to one is still seen."""
+    depth: int | None = None
+    """How many levels were listed whole, if there were too many entries to list all."""
+
+    def get(self, name: str) -> Entry | None:
+        return self.entries.get(name) or self.unkept.get(name)
+
+    def covers(self, name: str) -> bool:
+        """Whether the snapshot would hold this path if it had been there."""
+        return self.depth is None or name.count("/") < self.depth or self.get(name) is not None
+
+
+def same(one: Entry | None, other: Entry | None) -> bool:
+    """Whether two entries have the same kind, mode and content. Content that wasn't kept goes by size and time."""
+    if one is None or other is None:
+        return one is other
+    if one.unkept or other.unkept:
+        return (one.link, one.mode, one.signature[:2]) == (other.link, other.mode, other.signature[:2])
+    return (one.content, one.link) == (other.content, other.link) and (one.mode == other.mode or bool(one.link))
+
+
+def keep(store: Store, path: str | Path, is_secret: IsSecret) -> Entry | None:
+    """What is at a path now, with its content put in the store whatever its size."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return _entry(store, path, status, is_secret)
+
+
+def _entry(store: Store, path: str | Path, status: os.stat_result, is_secret: IsSecret) -> Entry:
+    mode = stat.S_IMODE(status.st_mode)
+    if stat.S_ISDIR(status.st_mode):
+        return Entry(mode=mode, signature=(0, 0, 0))
+    try:
+        if stat.S_ISLNK(status.st_mode):
+            return Entry(link=str(Path(path).readlink()), mode=mode, signature=_signature(status))
+        if not stat.S_ISREG(status.st_mode):
+            return Entry(unkept="not a regular file", mode=mode, signature=(0, 0, 0))
+        signature = _signature(status)
+        if content := store.put_file(path, unless=is_secret):
+            return Entry(content=content, mode=mode, signature=signature)
+        return _unkept(status, "holds a configured credential")
+    except OSError as error:
+        return _unkept(status, error.strerror or "unreadable")
+
+
+def _unkept(status: os.stat_result, why: str) -> Entry:
+    return Entry(unkept=why, mode=stat.S_IMODE(status.st_mode), signature=_signature(status))
+
+
+def _signature(status: os.stat_result) -> tuple[int, int, int]:
+    is_fresh = status.st_ctime_ns > time.time_ns() - _TICK_NS
+    return status.st_size, status.st_mtime_ns, 0 if is_fresh else status.st_ctime_ns
 
 
 def take(
@@ -37,33 +104,29 @@ def take(
     previous: Snapshot,
     first: Collection[str],
     limit_bytes: int,
-    is_secret: Callable[[bytes], bool],
+    is_secret: IsSecret,
 ) -> Snapshot:
     """Keeps as much as `limit_bytes` allows: the paths in `first`, then the smallest files."""
-    entries: dict[str, Entry] = {}
-    left_out: dict[str, str] = {}
+    seen: dict[str, Entry] = {}
     room = limit_bytes
-    for name, status in sorted(found, key=lambda item: (item[0] not in first, item[1].st_size, item[0])):
-        signature, mode = (status.st_size, status.st_mtime_ns, status.st_ctime_ns), stat.S_IMODE(status.st_mode)
-        known = previous.entries.get(name)
-        try:
-            if stat.S_ISDIR(status.st_mode):
-                entries[name] = Entry(mode=mode, signature=(0, 0, 0))
-            elif stat.S_ISLNK(status.st_mode):
-                entries[name] = Entry(link=str((root / name).readlink()), mode=mode, signature=signature)
-            elif not stat.S_ISREG(status.st_mode):
-                left_out[name] = "not a regular file"
-            elif status.st_size > room:
-                left_out[name] = "past limits.snapshot_bytes"
-            elif known and known.signature == signature:
-                entries[name], room = known, room - status.st_size
-            elif is_secret(data := (root / name).read_bytes()):
-                left_out[name] = "holds a configured credential"
+    with store.in_bulk():
+        for name, status in sorted(found, key=lambda item: (item[0] not in first, item[1].st_size, item[0])):
+            known = previous.entries.get(name)
+            if stat.S_ISREG(status.st_mode) and status.st_size > room:
+                entry = _unkept(status, TOO_LARGE)
+            elif known and known.signature == (status.st_size, status.st_mtime_ns, status.st_ctime_ns):
+                entry = known
             else:
-                entries[name], room = Entry(content=store.put(data), mode=mode, signature=signature), room - len(data)
-        except OSError as error:
-            left_out[name] = error.strerror or "unreadable"
-    return Snapshot(entries=dict(sorted(entries.items())), left_out=dict(sorted(left_out.items())))
+                entry = _entry(store, f"{root}/{name}", status, is_secret)
+            seen[name] = entry
+            if entry.content:
+                room -= status.st_size
+    in_order = sorted(seen.items())
+    return Snapshot(
+        entries={name: entry for name, entry in in_order if not entry.unkept},
+        left_out={name: entry.unkept for name, entry in in_order if entry.unkept},
+        unkept={name: entry for name, entry in in_order if entry.unkept},
+    )
 
 
 def restore(store: Store, snapshot: Snapshot, root: Path, original: Path) -> None:
@@ -82,7 +145,7 @@ def restore(store: Store, snapshot: Snapshot, root: Path, original: Path) -> Non
             else:
                 path.mkdir(exist_ok=True)
         for name, entry in reversed(snapshot.entries.items()):
-            if not entry.content and not entry.link:
+            if entry.is_folder:
                 (root / name).chmod(entry.mode)
     except OSError as error:
         raise SkloError(f"Can't restore {error.filename or root}: {error.strerror}. Choose another folder.") from None

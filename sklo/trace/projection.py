@@ -300,6 +300,12 @@ class Trace:
             skipped = skipped_assertions(self.prepared.config, result) if self.prepared else {}
             self._add(ev.AssertionsChecked(**dict(result), skipped=skipped, turn=request.turn), time)
 
+    def _did_baseline(self, request: CheckpointRequest, result: Any, scheduled: Scheduled, _: datetime) -> None:
+        if not request.state.turn:
+            self._checkpoints[0] = (scheduled, result.snapshot)
+        if self.prepared and result.warnings:
+            self._freeze(self.prepared.model_copy(update={"warnings": (*self.prepared.warnings, *result.warnings)}))
+
     def _did_checkpoint(self, request: CheckpointRequest, result: Any, scheduled: Scheduled, time: datetime) -> None:
         self._checkpoints[request.state.turn] = (scheduled, result.snapshot)
         self._add(ev.CheckpointSaved(**dict(result), turn=request.state.turn), time)
@@ -352,6 +358,7 @@ _ON_RESULT: dict[str, Callable[[Trace, Any, Any, Scheduled, datetime], None]] = 
     ops.COMPACT.name: Trace._did_compact,
     ops.ASSERT.name: Trace._did_check_assertions,
     ops.RECHECK.name: Trace._did_check_assertions,
+    ops.BASELINE.name: Trace._did_baseline,
     ops.CHECKPOINT.name: Trace._did_checkpoint,
 }
 """What an activity adds to the trace, given its request and its result."""

@@ -10,12 +10,13 @@ from sklo.history import work
 from sklo.history.messages import Transcript
 from sklo.record import Body, Ref
 from sklo.store import Store
+from sklo.store.changes import Edits
 from sklo.store.requests import Quote, StoredRequest
 from sklo.store.snapshots import Snapshot
 from sklo.store.transcripts import Link
 from sklo.trace.projection import Trace
 
-Kind = Literal["blob", "link", "request", "snapshot"]
+Kind = Literal["blob", "link", "request", "snapshot", "edits"]
 _Reference = tuple[Kind, Ref | None]
 
 
@@ -50,6 +51,9 @@ class References:
                 return [("request", request.base), *quoted]
             case "snapshot":
                 return [("blob", entry.content) for entry in self._store.load(Snapshot, ref).entries.values()]
+            case "edits":
+                edits = self._store.load(Edits, ref).edits
+                return [("blob", entry.content) for edit in edits for entry in (edit.before, edit.after) if entry]
         if self._read_all:
             self._store.get(ref)
         return []
@@ -69,6 +73,9 @@ def _within(value: object) -> Iterator[_Reference]:
             yield "blob", value.response
         case work.ToolOutcome():
             yield from (("blob", image) for image in value.images or ())
+            yield "edits", value.edits
+        case work.Finished():
+            yield "edits", value.edits
         case work.ArtifactReport():
             yield from (("blob", value.text), ("blob", value.statements))
         case work.Exhibit():
@@ -78,7 +85,7 @@ def _within(value: object) -> Iterator[_Reference]:
         case work.Checkpoint():
             yield "snapshot", value.snapshot
         case work.Resume():
-            yield from (("snapshot", value.state.snapshot), ("blob", value.inherit))
+            yield from (("snapshot", value.state.snapshot), ("snapshot", value.state.baseline), ("blob", value.inherit))
     children = [item for _, item in value] if isinstance(value, BaseModel) else value
     for child in children if isinstance(children, list | tuple) else ():
         yield from _within(child)

@@ -11,6 +11,8 @@ from sklo.history.state import Spent
 from sklo.history.work import Origin, Violation
 from sklo.record import Body, Failure, JsonObject, Record, RoleName
 from sklo.store import Store
+from sklo.store.changes import Change
+from sklo.trace import journal
 from sklo.trace.bodies import whole_text
 from sklo.trace.metrics import Metrics, measure
 from sklo.trace.projection import Trace
@@ -56,6 +58,7 @@ class Report(BaseModel):
     steps: list[StepStatus] = Field(default_factory=list)
     memory: dict[str, str] = Field(default_factory=dict)
     artifacts: list[ArtifactStatus] = Field(default_factory=list)
+    changes: list[Change] = Field(default_factory=list)
     violations: tuple[Violation, ...] = ()
     """All that the last checks found, unread inputs and failed commands included."""
     verdict: JsonObject | None = None
@@ -82,6 +85,7 @@ def report(trace: Trace, store: Store, live: Live | None = None) -> Report:
         scripted=created.config.get("scripted") is True,
         artifacts=[ArtifactStatus(path=a.path) for a in trace.prepared.config.artifacts] if trace.prepared else [],
         guided=bool(trace.origin and trace.origin.state.guided),
+        changes=journal.changed(trace, store),
         warnings=created.warnings,
         forked_from=created.forked_from,
         started=created.time or "",

@@ -1,16 +1,31 @@
+import subprocess
 import time
 
 import pytest
 
-from activities.tools.effects import inputs_shown, written_since
+from activities.tools.effects import Watch, inputs_shown, written
+from sklo.config.credentials import Credentials
+from sklo.store import Store
 
 
-def test_only_files_touched_since_the_call_began_count_as_written(work, scope):
-    (work / "old.md").write_text("old")
-    time.sleep(0.05)
-    began = time.time_ns()
-    (work / "new.md").write_text("new")
-    assert written_since(scope().workspace, began, ["old.md", "absent.md"]) == ["new.md"]
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("echo new > old.md", ["old.md", "alias.md"]),
+        ("echo new > new.md", ["new.md"]),
+        ("chmod 600 old.md", []),
+        ("touch old.md", []),
+        ("sed -i 's/ *$//' old.md", []),
+        ("rm old.md", []),
+    ],
+)
+def test_only_other_content_counts_as_written(work, scope, command, expected):
+    (work / "old.md").write_text("old\n")
+    (work / "alias.md").symlink_to("old.md")
+    watch, began = Watch(Store(), scope().workspace, Credentials([])), time.time_ns()
+    before = watch.snapshot(None)
+    subprocess.run(["sh", "-c", command], cwd=work, check=True)
+    assert written(watch.workspace, watch.since(before), began, ["old.md", "alias.md", "absent.md"]) == expected
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,18 @@ async def test_a_fork_goes_on_with_the_transcript_plan_memory_and_files_of_that_
     assert (sklo.work / "notes.md").read_text() == "Changed later."
 
 
+async def test_a_fork_from_turn_0_begins_with_the_files_that_the_run_found(sklo):
+    (sklo.work / "a.md").write_text("As it was found.\n")
+    await sklo.run([write("a.md", TEXT), DONE], steps=["Rewrite it"])
+
+    await switch_to_fork(sklo, 0, second_model(sklo, [write("b.md", TEXT), DONE]))
+    report = await sklo.wait()
+
+    assert (outcome(report), [change.path for change in report.changes]) == ("completed", ["b.md"])
+    assert (sklo.root / "fork/a.md").read_text() == "As it was found.\n"
+    assert "spare key" not in sklo.asked("other")[0].prompt
+
+
 async def test_a_fork_asks_for_its_gates_again(sklo):
     await sklo.start([write("a.md", TEXT), turn("continue"), DONE], required_signals=["GO"])
     await sklo.waiting()
@@ -109,7 +121,7 @@ async def test_a_refused_fork_leaves_the_folder_as_it_was(sklo):
     (sklo.root / "empty").mkdir()
 
     for problem, number, sets, options in [
-        ("no checkpoint after turn 2. Choose from turn 1", 2, [], {}),
+        ("no checkpoint after turn 2. Choose from turns 0 to 1", 2, [], {}),
         ("in use", 1, [], {"folder": "work dir"}),
         ("can't change goal", 1, ["goal=Something else"], {}),
         ("Did you mean 'model'", 1, ["roles.worker.modle=x"], {}),

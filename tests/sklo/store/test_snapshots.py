@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 
@@ -42,6 +43,7 @@ def test_a_restored_folder_has_the_same_bytes_modes_times_and_links(work, tmp_pa
 def test_equal_files_are_stored_once_and_only_changed_ones_are_read_again(work):
     for name in ("a", "b"):
         (work / name).write_text("same")
+    time.sleep(0.05)  # A file that has only just changed is always read again.
     first, read = snap(work), []
     (work / "b").write_text("changed")
 
