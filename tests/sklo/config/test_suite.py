@@ -82,7 +82,7 @@ def test_too_many_runs_are_refused(root):
         plan.freeze("big", root, suite.load(root), {"default": {}}, seeds=10**9)
 
 
-def test_the_shipped_suite_can_run_and_holds_out_a_third_of_each_kind():
+def test_the_shipped_suite_can_run_and_holds_out_tasks_of_each_kind():
     root = ROOT / "examples/suite"
     tasks = suite.load(root)
     frozen = plan.freeze("shipped", root, tasks, {"default": {}}, None)
@@ -90,7 +90,10 @@ def test_the_shipped_suite_can_run_and_holds_out_a_third_of_each_kind():
 
     assert plan.Plan.load("shipped") == frozen
     assert all(judge(task.rules.oracle, in_folder(task.folder / "files")) for task in tasks)
-    tuning, held_out = (
-        Counter(t.rules.tags[1] for t in suite.load(root, tags=[part])) for part in ("tuning", "held-out")
+    tuning, held_out, tuning_2, held_out_2 = (
+        Counter(t.rules.tags[1] for t in tasks if part in t.rules.tags)
+        for part in ("tuning", "held-out", "tuning-2", "held-out-2")
     )
-    assert tuning == held_out + held_out and held_out.total() == 20
+    assert tuning - tuning_2 == held_out + held_out and held_out.total() == 20
+    assert (tuning_2.total(), held_out_2.total()) == (6, 21)
+    assert set(held_out_2.values()) == {2, 3}
