@@ -1,18 +1,19 @@
 """What one worker process shares between its activities."""
 
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import httpx
 
 from activities.endpoints import Lines
+from activities.providers.choices import Lessons
 from activities.tools.mcp_servers import McpConnections
 from activities.tools.workspace import Workspace
 from sklo.config.credentials import Credentials
 from sklo.history.work import Setup
-from sklo.record import Ref
+from sklo.record import Ref, RoleName
 from sklo.store import Store
 from sklo.store.requests import Requests
 from sklo.store.transcripts import Transcripts
@@ -25,6 +26,7 @@ class Run:
     """A run's frozen setup, and what this worker makes of it."""
 
     setup: Setup
+    lessons: dict[RoleName, Lessons] = field(default_factory=lambda: defaultdict(Lessons))
 
     @cached_property
     def credentials(self) -> Credentials:

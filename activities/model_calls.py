@@ -10,8 +10,10 @@ import structlog
 from activities import telemetry
 from activities.host import Host, Run
 from activities.providers.arguments import read_arguments
+from activities.providers.choices import Choices
 from activities.providers.dialect import Prompt
 from activities.providers.draft import RawCall
+from activities.providers.leaks import real_names, tool_name
 from activities.providers.reply import read_reply
 from activities.providers.stream import StreamReader
 from activities.providers.transport import Exchange, dialect_of
@@ -22,7 +24,7 @@ from sklo.history.protocol import MAX_REPLY_CHARS, file_content
 from sklo.history.work import Fault, ModelRequest, ModelResult, Progress, Usage
 from sklo.record import Body, Ref
 from sklo.store.transcripts import Chain
-from sklo.text import clip, suggestion, well_formed
+from sklo.text import clip, well_formed
 
 log = structlog.get_logger()
 
@@ -52,8 +54,8 @@ class _Attempt:
     def __init__(self, host: Host, run: Run, request: ModelRequest) -> None:
         self.host, self.run, self.request = host, run, request
         role = run.setup.config.roles[request.at.role]
-        fallbacks = {"temperature": request.temperature, "prediction_limit": request.prediction_limit}
-        self.role = role.model_copy(update={k: v for k, v in fallbacks.items() if getattr(role, k) is None})
+        self.choices = Choices(role, request, run.lessons[request.at.role])
+        self.role = self.choices.role
         self.tools = {tool.name: tool for tool in run.setup.offered(request.at.role)}
         self.stream = StreamReader(dialect_of(role), self.tools if request.with_tools else ())
         self.exchange = Exchange(self.role, run.setup.config.limits, self.stream)
@@ -115,8 +117,11 @@ class _Attempt:
             token_limit=self.role.prediction_limit,
             context_size=self.role.context_size,
             attempt=self.request.attempt,
+            reads=[name for name, tool in self.tools.items() if not tool.changes],
+            schema_bound=bool(self.request.reply_schema),
         )
-        fault = exchange.fault or reply.fault
+        response = self.stream.received[:20_000].decode(errors="replace")
+        fault = exchange.fault or self.choices.reconsider(reply, exchange.status, response) or reply.fault
         text, reasoning = mask(reply.text), mask(reply.reasoning)
         calls = [] if fault else [self._call(c, reply.cut_off and c is reply.calls[-1]) for c in reply.calls]
         usage = self._usage()
@@ -155,12 +160,12 @@ class _Attempt:
     def _call(self, raw: RawCall, cut_off: bool) -> tuple[ToolCall, PastCall]:
         store, mask = self.host.store, self.run.credentials.mask
         name, written, notes = clip(mask(raw.name), 200), mask(raw.arguments), list(dict.fromkeys(raw.notes))
-        if name not in self.tools and (bare := name.strip().removeprefix("functions.")) in self.tools:
+        if (bare := tool_name(name, self.tools)) != name:
             name, notes = bare, [*notes, f"took the name {name!r} as {bare!r}"]
         arguments = read_arguments(written, self.tools.get(name))
         problem = _CUT_OFF if cut_off else arguments.problem
         if name not in self.tools:
-            problem = f"no tool of that name is offered.{suggestion(name, self.tools)}"
+            problem = f"no tool of that name is offered.{real_names(name, self.tools)}"
         parsed = None if arguments.value is None else jsontext.compact(arguments.value)
         call = ToolCall(
             id=_new_call_id(),

@@ -75,7 +75,12 @@ def parse_prefix(text: str, start: int) -> tuple[JsonValue, int]:
 
 def objects_in(text: str) -> list[JsonObject]:
     """Every outermost JSON object in a text."""
-    found: list[JsonObject] = []
+    return [value for value, _, _ in located_objects(text)]
+
+
+def located_objects(text: str) -> list[tuple[JsonObject, int, int]]:
+    """Every outermost JSON object in a text, with where it starts and ends."""
+    found: list[tuple[JsonObject, int, int]] = []
     position = 0
     for _ in range(_MOST_STARTS):
         if not (start := _OBJECT_START.search(text, position)):
@@ -87,7 +92,7 @@ def objects_in(text: str) -> list[JsonObject]:
             position = max(start.end(), getattr(error, "pos", 0))
         else:
             if isinstance(value, dict):
-                found.append(value)
+                found.append((value, start.start(), position))
     return found
 
 

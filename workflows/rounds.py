@@ -69,6 +69,8 @@ async def take_round(run: Runtime, talk: Conversation, ask: Ask, about: str = ""
                 raise NoToolSupport(fault.message)
             case Fault(kind="no_schema") if ask.reply_schema:
                 ask = ask.model_copy(update={"reply_schema": None})
+            case Fault(kind="no_option"):
+                pass  # The worker leaves that option out from now on.
             case Fault() as fault:
                 raise RunError("provider_rejected", f"{server} refused the request: {fault.message}")
     raise AssertionError("unreachable")

@@ -28,7 +28,12 @@ class Anthropic:
             stream=True,
             max_tokens=role.prediction_limit or _REQUIRED_MAX_TOKENS,
             temperature=None if role.temperature is None else min(role.temperature, 1),
-            output_config={"format": {"type": "json_schema", "schema": schema}} if schema else None,
+            thinking=None if role.thinking is None else {"type": "adaptive" if role.thinking else "disabled"},
+            output_config=given(
+                format={"type": "json_schema", "schema": schema} if schema else None,
+                effort=role.thinking if isinstance(role.thinking, str) else None,
+            )
+            or None,
             tools=tools or None,
             system=prompt.system or None,
             messages=[

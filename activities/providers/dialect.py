@@ -3,12 +3,14 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
+from urllib.parse import urlsplit
 
 from pydantic import JsonValue
 
 from activities.providers.draft import Draft
 from activities.providers.fields import Fields
 from sklo.config import Role
+from sklo.config.role import Thinking
 from sklo.history.messages import Message, ToolSpec
 
 Lookup = Callable[[str, dict[str, str] | None], Awaitable[Fields]]
@@ -61,6 +63,18 @@ def conversation(prompt: Prompt) -> list[Message]:
             message = message.model_copy(update={"content": f"{joined.pop().content}\n\n{message.content}"})
         joined.append(message)
     return joined
+
+
+def is_at(role: Role, *domains: str) -> bool:
+    host = f".{urlsplit(role.endpoint or '').hostname}"
+    return host.endswith(tuple(f".{domain}" for domain in domains))
+
+
+def effort(thinking: Thinking) -> str:
+    """OpenAI's word for it."""
+    if isinstance(thinking, str):
+        return thinking
+    return "medium" if thinking else "none"
 
 
 def given(**options: object) -> dict[str, object]:

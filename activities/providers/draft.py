@@ -45,6 +45,7 @@ class Draft:
     finish_reason: str | None = None
     ended: bool = False
     error: JsonValue = None
+    reasoning_tokens: int | None = None
     chars: int = 0
     chunks: int = 0
     """How many events have brought part of the reply."""

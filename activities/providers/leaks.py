@@ -1,181 +1,190 @@
-"""Reasoning and tool calls that arrive as text, because the server didn't recognise the model's markup."""
+"""Tool calls that arrive as text: which are made, which are asked for again, and which are only quoted."""
 
-import ast
 import re
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import islice
 
 from pydantic import JsonValue
 
+from activities.providers.call_forms import MOST_MARKS, PYTHON, Leak, described_call, marked_calls
 from activities.providers.draft import RawCall
-from activities.providers.fields import Fields
 from sklo import jsontext
+from sklo.history.protocol import ACTIONS
+from sklo.record import JsonObject
+from sklo.text import clip, suggestion
 
-_THINKING = re.compile(
-    r"\s*(?:<think>|<thinking>|\[THINK]|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>)"
+_BARE = "bare JSON"
+_TOKEN = re.compile(r"<[|｜][^<>]*>|<[^<>]*[|｜]>")
+_NAME = re.compile(r"(?:(?:functions|default_api)[.:])?([\w.-]+)")
+_MARKUP = (
+    r"<[|｜]?[\w:｜]{0,20}?(?:tool[_▁-]?(?:call|use|request|code)|function_?call|action_start|python_tag)[^<>\n]{0,80}>"
+    r"|<function=[^<>\n]*>|<[\w:｜]{0,20}invoke name=|\[TOOL_[A-Z]+]|to=functions\.|```tool_(?:code|call)"
 )
-_THOUGHT = re.compile(r"</think>|</thinking>|\[/THINK]")
-_HARMONY_END = re.compile(r"<\|end\|>")
-_HARMONY_FINAL = re.compile(
-    r"^\s*(?:<\|start\|>assistant)?<\|channel\|>final.{0,40}?<\|message\|>|<\|(?:return|end)\|>\s*$"
-)
-_LATER_THOUGHT = re.compile(r"^[ \t]*<think>(.*?)(?:</think>|\Z)", re.MULTILINE | re.DOTALL)
-_CLOSING = re.compile(r"(?:\s*(?:</tool_call>|</function>|\[END_TOOL_REQUEST]|<\|(?:call|eom_id|eot_id|end)\|>))*")
-_PARAMETER = re.compile(r"\s*<parameter=([^>\n]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
-_PYTHON_END = re.compile(r"(?:<\|\w+\|>\s*){1,3}\Z")
-_FUNCTION_END = re.compile(r"\s*</function>")
-_BLANK = re.compile(r"\s*")
-_JSON_START = re.compile(r'\A\s*(?:<tool_call>|<\|python_tag\|>|\[TOOL_[A-Z]+]\w*(?:\[ARGS])?)?[\s\[]*\{(?=\s*")')
-_ANOTHER_OBJECT = re.compile(r'\s*[;,]?\s*(?=\{\s*"(?:name|type)")')
-_MOST_MARKS = 200
-
-
-def split_reasoning(text: str) -> tuple[str, str]:
-    """The answer, and the reasoning that came before it."""
-    thoughts = []
-    while opening := _THINKING.match(text):
-        closing = (_HARMONY_END if "channel" in opening[0] else _THOUGHT).search(text, opening.end())
-        thoughts.append(text[opening.end() : closing.start() if closing else None])
-        text = text[closing.end() :] if closing else ""
-    if not thoughts and (closing := _THOUGHT.search(text)) and not _merely_mentioned(text, closing):
-        before, _, first = text[: closing.start()].rpartition("<think>")
-        thoughts, text = [first], before + text[closing.end() :]
-    found = islice(_LATER_THOUGHT.finditer(text), _MOST_MARKS)
-    later = [thought for thought in found if not _merely_mentioned(text, thought)]
-    thoughts += [thought[1] for thought in later]
-    for thought in reversed(later):
-        text = text[: thought.start()] + text[thought.end() :]
-    text = _HARMONY_FINAL.sub("", text)
-    return text.lstrip() if thoughts else text, "\n".join(thought.strip() for thought in thoughts)
-
-
-def _merely_mentioned(text: str, tag: re.Match[str]) -> bool:
-    """Whether a tag stands in code or in an argument of a call, where it is somebody's text."""
-    before = text[: tag.start()]
-    begun = _JSON_START.search(before)
-    in_json = begun and re.sub(r"\\.", "", before[begun.end() :]).count('"') % 2 == 1
-    in_parameter = before.rfind("<parameter=") > before.rfind("</parameter>") and "</parameter>" in text[tag.start() :]
-    in_fence = before.count("```") % 2 == 1 and text.count("```", tag.start()) % 2 == 1
-    return bool(in_json or in_parameter or in_fence or before.endswith("`"))
+_SENTENCE_GOES_ON = re.compile(r"[.,;:]| \w+[ .,]")
+_FENCE = re.compile(r"```\w*|~~~\w*")
+_SPEAKER = re.compile(r"\A\s*\w{1,12}:(?=\s)")
+_AGAIN = "Make the call again through the tool interface, with nothing around it"
+_MOST_NAMED = 40
 
 
 @dataclass(frozen=True)
-class _Leak:
-    start: int
-    end: int
-    calls: list[RawCall]
+class Recovery:
+    text: str
+    calls: list[RawCall] = field(default_factory=list)
+    problem: str | None = None
+    """Set if the text tries to make a call that can't be taken. Such a text is no answer."""
 
 
-_Reader = Callable[[str, re.Match[str]], tuple[list[RawCall], int]]
+def tool_name(written: str, offered: Collection[str]) -> str:
+    """The offered tool that a name means once a template's tokens and prefixes are gone, or else the name."""
+    if written in offered:
+        return written
+    found = _NAME.search(_TOKEN.sub(" ", written))
+    return found[1] if found and found[1] in offered else written
 
 
-def _json_at(text: str, position: int) -> tuple[JsonValue, int]:
-    blank = _BLANK.match(text, position)
-    return jsontext.parse_prefix(text, blank.end() if blank else position)
+def real_names(written: str, offered: Collection[str]) -> str:
+    """What to tell a model that called a tool which isn't there."""
+    if not offered:
+        return " No tool can be called now."
+    more = ", and others" if len(offered) > _MOST_NAMED else ""
+    return f"{suggestion(written, offered)} The tools are: {', '.join(islice(offered, _MOST_NAMED))}{more}."
 
 
-def _described_calls(text: str, mark: re.Match[str]) -> tuple[list[RawCall], int]:
-    """{"name": …, "arguments": …}, or a list or a row of those."""
-    value, end = _json_at(text, mark.end())
-    items: list[JsonValue] = value if isinstance(value, list) else [value]
-    calls = []
-    while another := _ANOTHER_OBJECT.match(text, end):
-        value, end = _json_at(text, another.end())
-        items.append(value)
-    for item in map(Fields, items):
-        call = item["function"] or item
-        if call.raw.keys() - {"name", "arguments", "parameters", "id", "type"}:
-            raise ValueError("not a call")
-        arguments = call.raw.get("arguments", call.raw.get("parameters", {}))
-        calls.append(RawCall(call.text("name"), pieces=[jsontext.compact(arguments)]))
-    return calls, end
+def recover_calls(text: str, offered: Collection[str], reads: Collection[str], *, schema_bound: bool) -> Recovery:
+    """All the calls in a text, or none. `reads` are the offered tools that change nothing."""
+    objects = jsontext.located_objects(text)
+    bare = (leak for leak in _bare_calls(objects, offered) if offered)
+    marked = (leak for leak in marked_calls(text) if leak.form != PYTHON or not _unknown(leak, offered))
+    leaks = _outermost([*marked, *bare, *(Leak(start, end, [], "data") for _, start, end in objects)])
+    if schema_bound:  # Its schema may allow moves that only look like calls.
+        leaks = [
+            Leak(leak.start, leak.end, [], "data") if leak.form == _BARE and _unknown(leak, offered) else leak
+            for leak in leaks
+        ]
+    turns = {(start, end): value["action"] for value, start, end in objects if value.get("action") in ACTIONS}
+    goes_on = "continue" in turns.values()
+    # With calls and protocol objects blanked, what is left around a call is prose, at the same positions.
+    prose = _blanked(text, [leak for leak in leaks if leak.calls or turns.get((leak.start, leak.end)) == "continue"])
+
+    taken = []
+    for leak in (leak for leak in leaks if leak.calls):
+        place = _Place(prose[: leak.start], prose[leak.end :])
+        unknown = _unknown(leak, offered)
+        if place.is_cited or (place.is_quoted and (leak.form != _BARE or unknown)):
+            continue
+        if unknown:
+            return Recovery(text, problem=f"{clip(unknown, 80)!r} is not a tool.{real_names(unknown, offered)}")
+        only_reads = all(tool_name(call.name, offered) in reads for call in leak.calls)
+        stands_out = leak.form != _BARE and not place.is_fenced
+        if not (stands_out or place.is_alone or (place.is_at_an_edge and (only_reads or goes_on))):
+            return Recovery(text, problem=f"its call to {leak.calls[0].name} is amid prose and was not made. {_AGAIN}")
+        taken.append(leak)
+    if markup := _stray_markup(_blanked(text, leaks), offered):
+        cure = _AGAIN if offered else "No tool can be called now"
+        return Recovery(text, problem=f"it holds a call that can't be read, at {clip(markup, 60)!r}. {cure}")
+    if not taken:
+        return Recovery(text)
+    for leak in taken:
+        for call in leak.calls:
+            call.notes.append(f"recovered from the reply's text ({leak.form} form)")
+    # This text goes back to the model, so nothing of the form that it should not repeat stays in it.
+    before = _blanked(text, leaks)[: taken[0].start]
+    introduction = _SPEAKER.sub("", _FENCE.sub("", before)).strip(" \n[") if _is_prose(before) else ""
+    return Recovery(introduction, [call for leak in taken for call in leak.calls])
 
 
-def _named_call(text: str, mark: re.Match[str]) -> tuple[list[RawCall], int]:
-    """The name in the markup, then the arguments as JSON."""
-    value, end = _json_at(text, mark.end())
-    return [RawCall(mark["name"], pieces=[jsontext.compact(value)])], end
+@dataclass(frozen=True)
+class _Place:
+    """Where something stands, by the prose before and after it."""
+
+    before: str
+    after: str
+
+    @property
+    def is_alone(self) -> bool:
+        return not _is_prose(self.before) and not _is_prose(self.after)
+
+    @property
+    def is_at_an_edge(self) -> bool:
+        return not _is_prose(self.before) or not _is_prose(self.after)
+
+    @property
+    def is_fenced(self) -> bool:
+        return self.before.count("```") % 2 == 1 or self.before.count("~~~") % 2 == 1
+
+    @property
+    def is_cited(self) -> bool:
+        """In a sentence's backticks or quotation marks, or in a block quote."""
+        line = self.before.rpartition("\n")[2].replace("```", "")
+        enclosed = line.count("`") % 2 == 1 or line.count('"') % 2 == 1
+        return not self.is_alone and (enclosed or line.lstrip().startswith(">"))
+
+    @property
+    def is_quoted(self) -> bool:
+        """Amid prose: in a fence, or in the middle of a sentence."""
+        begun, rest = self.before.rpartition("\n")[2].rstrip(), self.after.partition("\n")[0]
+        mid_sentence = _is_prose(begun) and not begun.endswith((".", "!", "?")) and _is_prose(rest)
+        return mid_sentence or (self.is_fenced and not self.is_at_an_edge)
 
 
-def _xml_call(text: str, mark: re.Match[str]) -> tuple[list[RawCall], int]:
-    arguments, position = {}, mark.end()
-    while parameter := _PARAMETER.match(text, position):
-        arguments[parameter[1].strip()], position = parameter[2], parameter.end()
-    if not _FUNCTION_END.match(text, position):
-        raise ValueError("cut off")
-    return [RawCall(mark["name"], pieces=[jsontext.compact(arguments)])], position
+def _is_prose(text: str) -> bool:
+    return any(map(str.isalnum, _FENCE.sub("", _TOKEN.sub("", text))))
 
 
-def _python_calls(text: str, mark: re.Match[str]) -> tuple[list[RawCall], int]:
-    """[name(key=literal, …), …], up to the end of the text."""
-    calls = []
-    try:
-        listed = ast.parse(_PYTHON_END.sub("", text[mark.end() :]), mode="eval").body
-        for call in listed.elts if isinstance(listed, ast.List) else [listed]:
-            if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)) or call.args:
-                raise ValueError("not a call")
-            arguments = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
-            calls.append(RawCall(call.func.id, pieces=[jsontext.compact(arguments)]))
-    except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
-        raise ValueError("not a call") from error
-    return calls, len(text)
+def _unknown(leak: Leak, offered: Collection[str]) -> str | None:
+    return next((call.name for call in leak.calls if tool_name(call.name, offered) not in offered), None)
 
 
-_NAME = r"(?P<name>[\w.-]{1,128})"
-_HARMONY = r"(?:<\|start\|>assistant ?)?(?:<\|channel\|>\w+ )?to=functions\." + _NAME + r"[^{]{0,80}?<\|message\|>"
-_FORMS: list[tuple[str, re.Pattern[str], _Reader]] = [
-    ("Qwen XML", re.compile(rf"(?:<tool_call>\s*)?<function={_NAME}>"), _xml_call),
-    ("Llama", re.compile(rf"<function={_NAME}>"), _named_call),
-    ("Hermes", re.compile("<tool_call>"), _described_calls),
-    ("Mistral", re.compile(rf"\[TOOL_CALLS]\s*{_NAME}(?:\[CALL_ID]\w+)?(?:\[ARGS])?"), _named_call),
-    ("Mistral", re.compile(r"\[TOOL_CALLS]"), _described_calls),
-    ("Llama", re.compile(r"<\|python_tag\|>"), _described_calls),
-    ("Llama", re.compile(r"\A\s*(?:<\|python_(?:tag|start)\|>\s*)?(?=\[\w+\()"), _python_calls),
-    ("harmony", re.compile(_HARMONY), _named_call),
-    ("LM Studio", re.compile(r"\[TOOL_REQUEST]"), _described_calls),
-    ("bare JSON", re.compile(r"\A\s*(?:```(?:json)?\s*)?(?=[\[{])"), _described_calls),
-]
+def _bare_calls(objects: list[tuple[JsonObject, int, int]], offered: Collection[str]) -> Iterator[Leak]:
+    for value, start, end in objects:
+        candidates: list[JsonValue] = [value]
+        if value.get("action") == "continue":  # The call may share the object, or be one of its values.
+            rest = {key: item for key, item in value.items() if key not in ("action", "summary", "memory")}
+            candidates = [
+                rest,
+                *(one for item in rest.values() for one in (item if isinstance(item, list) else [item])),
+            ]
+        calls = []
+        for candidate in candidates:
+            with suppress(ValueError):
+                call = described_call(candidate)
+                if call.name in offered or re.search('"(?:arguments|parameters)":', jsontext.compact(candidate)):
+                    calls.append(call)
+        if calls:
+            yield Leak(start, end, calls, _BARE)
 
 
-def recover_calls(text: str, offered: Collection[str]) -> tuple[str, list[RawCall]]:
-    """The text without its calls, and those calls. Only whole calls to offered tools count, and no quoted ones."""
-    leaks: list[_Leak] = []
-    for leak in sorted(_leaks(text), key=lambda leak: leak.start):
-        if not leaks or leak.start >= leaks[-1].end:
-            leaks.append(leak)
-    leaks = [leak for leak in leaks if all(call.name in offered for call in leak.calls)]
-    edges = [0, *(edge for leak in leaks for edge in (leak.start, leak.end)), len(text)]
-    prose = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    if not re.sub(r"```\w*|[\s;]", "", "".join(prose)):
-        return "" if leaks else text, [call for leak in leaks for call in leak.calls]
-    kept, calls = [prose[0]], []
-    for number, leak in enumerate(leaks):
-        if _is_quoted("".join(prose[: number + 1]), prose[number + 1]) or "bare JSON" in leak.calls[0].notes[0]:
-            kept.append(text[leak.start : leak.end])
-        else:
-            calls += leak.calls
-        kept.append(prose[number + 1])
-    return ("".join(kept).strip(), calls) if calls else (text, [])
+def _outermost(leaks: list[Leak]) -> list[Leak]:
+    kept: list[Leak] = []
+    for leak in sorted(leaks, key=lambda leak: leak.start):
+        if not kept or leak.start >= kept[-1].end:
+            kept.append(leak)
+    return kept
 
 
-def _leaks(text: str) -> Iterator[_Leak]:
-    for form, pattern, read in _FORMS:
-        for mark in islice(pattern.finditer(text), _MOST_MARKS):
-            try:
-                calls, end = read(text, mark)
-            except ValueError:
-                continue
-            for call in calls:
-                call.notes.append(f"recovered from the reply's text ({form} form)")
-            closing = _CLOSING.match(text, end)
-            if calls:
-                yield _Leak(mark.start(), closing.end() if closing else end, calls)
+def _blanked(text: str, parts: list[Leak]) -> str:
+    for part in parts:
+        text = text[: part.start] + " " * (part.end - part.start) + text[part.end :]
+    return text
 
 
-def _is_quoted(before: str, after: str) -> bool:
-    line_before, line_after = before.rpartition("\n")[2], after.partition("\n")[0]
-    fenced = before.count("```") % 2 == 1 or before.count("~~~") % 2 == 1
-    in_string = line_before.count("`") % 2 == 1 or line_before.count('"') % 2 == 1
-    mid_sentence = bool(line_before.strip() and line_after.strip())
-    return fenced or in_string or mid_sentence or line_before.lstrip().startswith(">")
+def _stray_markup(text: str, offered: Collection[str]) -> str | None:
+    """The start of a call that is broken or in an unknown form, in a text with no whole call left in it."""
+    pattern = _MARKUP
+    if names := "|".join(map(re.escape, offered)):
+        pattern += (
+            rf'|\{{\s*"name"\s*:\s*"(?:{names})"|(?m:^)<(?:{names})>|<[|｜][^<>\s]{{1,40}}>\W{{0,9}}(?:{names})\b'
+        )
+        pattern += rf"|\A\s*\[(?:{names})\("
+    for mark in islice(re.finditer(pattern, text, re.IGNORECASE), MOST_MARKS):
+        before, after = text[: mark.start()], text[mark.end() :]
+        place = _Place(before, after.partition("```")[2])
+        mentioned = (
+            mark[0].endswith((">", "]")) and _is_prose(before.rpartition("\n")[2]) and _SENTENCE_GOES_ON.match(after)
+        )
+        if not (mentioned or _Place(before, after).is_cited or (place.is_fenced and not place.is_at_an_edge)):
+            return mark[0].strip()
+    return None

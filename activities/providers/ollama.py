@@ -27,6 +27,7 @@ class Ollama:
             stream=True,
             truncate=False,
             shift=False,
+            think=role.thinking,
             options=given(
                 temperature=role.temperature,
                 seed=role.seed,

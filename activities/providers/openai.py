@@ -2,7 +2,17 @@
 
 from urllib.parse import urlsplit
 
-from activities.providers.dialect import Lookup, ModelFacts, Prompt, bearer, conversation, function_tools, given
+from activities.providers.dialect import (
+    Lookup,
+    ModelFacts,
+    Prompt,
+    bearer,
+    conversation,
+    effort,
+    function_tools,
+    given,
+    is_at,
+)
 from activities.providers.draft import Draft
 from activities.providers.fields import Fields
 from activities.providers.ollama import loaded_context
@@ -10,6 +20,7 @@ from sklo.config import Role
 from sklo.history.messages import Message
 from sklo.jsontext import compact
 
+OPENAI_HOSTS = ("openai.com", "openai.azure.com")
 _OLLAMA_V1_CONTEXT = 4096
 """What Ollama gives a model on a small machine, past which its /v1 endpoint drops messages without a word."""
 _OLLAMA_V1 = (
@@ -28,7 +39,7 @@ class OpenAI:
     def body(self, prompt: Prompt) -> dict[str, object]:
         role, schema = prompt.role, prompt.reply_schema
         # OpenAI's reasoning models refuse the older name, and most other servers know no other.
-        hosted = (urlsplit(role.endpoint or "").hostname or "").endswith(("openai.com", "openai.azure.com"))
+        hosted = is_at(role, *OPENAI_HOSTS)
         reply_format = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema, "strict": False}}
         return given(
             model=role.model,
@@ -37,6 +48,7 @@ class OpenAI:
             temperature=role.temperature,
             seed=role.seed,
             **{"max_completion_tokens" if hosted else "max_tokens": role.prediction_limit},
+            **_thinking(role),
             response_format=reply_format if schema else None,
             tools=function_tools(prompt.tools),
             messages=[_message(message) for message in conversation(prompt)],
@@ -64,6 +76,7 @@ class OpenAI:
                 draft.error = choice["error"].raw or "the server ended the reply with an error"
         usage, timings = event["usage"], event["timings"]
         if usage or timings:
+            draft.reasoning_tokens = usage["completion_tokens_details"].integer("reasoning_tokens")
             draft.add_usage(cached_tokens=timings.integer("cache_n"), output_tokens=timings.integer("predicted_n"))
             draft.add_usage(
                 prompt_tokens=usage.integer("prompt_tokens"),
@@ -99,6 +112,20 @@ class OpenAI:
 
 def _base(endpoint: str) -> str:
     return endpoint.removesuffix("/chat/completions") if urlsplit(endpoint).path else f"{endpoint}/v1"
+
+
+def _thinking(role: Role) -> dict[str, object]:
+    """The protocol has no one switch for it, so each service has its own."""
+    if role.thinking is None:
+        return {}
+    on, level = bool(role.thinking), role.thinking if isinstance(role.thinking, str) else None
+    if is_at(role, *OPENAI_HOSTS, "googleapis.com", "groq.com", "mistral.ai", "x.ai"):
+        return {"reasoning_effort": effort(role.thinking)}
+    if is_at(role, "openrouter.ai"):
+        return {"reasoning": {"effort": level} if level else {"enabled": on}}
+    if is_at(role, "deepseek.com", "z.ai", "bigmodel.cn", "moonshot.ai", "moonshot.cn"):
+        return given(thinking={"type": "enabled" if on else "disabled"}, reasoning_effort=level)
+    return given(chat_template_kwargs={"enable_thinking": on}, reasoning_effort=level)
 
 
 def _message(message: Message) -> dict[str, object]:

@@ -1,12 +1,14 @@
 """What a finished response comes to: text, reasoning and calls, or a classified fault."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from activities.providers.draft import Draft, RawCall
 from activities.providers.faults import classify
-from activities.providers.leaks import recover_calls, split_reasoning
+from activities.providers.leaks import recover_calls
+from activities.providers.reasoning import split_reasoning
 from activities.providers.stream import StreamReader
+from sklo import jsontext
 from sklo.history.work import Fault
 from sklo.text import one_line, well_formed
 
@@ -20,6 +22,8 @@ class Reply:
     calls: list[RawCall] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     cut_off: bool = False
+    thought: bool = False
+    """Whether the model spent tokens on reasoning, shown or not."""
     fault: Fault | None = None
 
 
@@ -31,7 +35,10 @@ def read_reply(
     token_limit: int | None = None,
     context_size: int | None = None,
     attempt: int = 1,
+    reads: Collection[str] = (),
+    schema_bound: bool = False,
 ) -> Reply:
+    """`reads` are the offered tools that change nothing; `schema_bound` says that a reply schema was sent."""
     draft = stream.draft
     if status >= 300:
         return Reply(fault=classify(status, stream.received.decode(errors="replace"), headers, attempt))
@@ -41,6 +48,7 @@ def read_reply(
     if text != written:
         reply.notes.append("took reasoning or channel markup out of the text")
     reply.cut_off = _is_cut_off(draft, token_limit, context_size)
+    reply.thought = bool(reply.reasoning or draft.reasoning_tokens or (reply.cut_off and not draft.chars))
     if draft.error is not None:
         reply.fault = classify(status, draft.error, headers, attempt)
     elif "html" in headers.get("content-type", "") and not stream.events:
@@ -54,11 +62,24 @@ def read_reply(
         reply.fault = Fault(kind="transient", message=f"the stream {problem}")
     else:
         reply.calls = [call for call in draft.calls if call.name or call.arguments.strip()]
-        if not reply.calls and draft.offered:
-            reply.text, reply.calls = recover_calls(text, draft.offered)
-        if fault := _model_fault(reply, draft.finish_reason):
+        if schema_bound and not (reply.calls or text.strip() or reply.cut_off) and _is_json(reply.reasoning):
+            reply.text, reply.reasoning = reply.reasoning.strip(), ""  # LM Studio does this.
+            reply.notes.append("took the answer from the reasoning field, where the server had put it")
+        problem = None
+        if not reply.calls:
+            found = recover_calls(reply.text, draft.offered, reads, schema_bound=schema_bound)
+            reply.text, reply.calls, problem = found.text, found.calls, found.problem
+        if fault := _model_fault(reply, draft.finish_reason) or problem:
             reply.fault, reply.calls = Fault(kind="model", message=fault), []
     return reply
+
+
+def _is_json(text: str) -> bool:
+    try:
+        jsontext.parse(text, lenient=True)
+    except ValueError:
+        return False
+    return True
 
 
 def _is_cut_off(draft: Draft, token_limit: int | None, context_size: int | None) -> bool:

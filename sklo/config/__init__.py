@@ -3,14 +3,20 @@
 import posixpath
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from sklo.record import Record, RoleName
+from sklo.config.role import Provider as Provider
+from sklo.config.role import Role as Role
+from sklo.config.role import ToolMode as ToolMode
+from sklo.config.values import MAX_TEXT as MAX_TEXT
+from sklo.config.values import AnyCase as AnyCase
+from sklo.config.values import Positive as Positive
+from sklo.config.values import Section as Section
+from sklo.config.values import Text as Text
+from sklo.record import RoleName
 
 RESERVED_SIGNALS = ("approve", "deny", "reject", "say")
-MAX_TEXT = 100_000
 
 
 def workspace_path(path: str) -> str:
@@ -27,33 +33,9 @@ def _signal_name(name: str) -> str:
     return name
 
 
-def _endpoint(url: str) -> str:
-    parts = urlsplit(url := url.strip())
-    if parts.username or parts.password or parts.query:
-        raise ValueError("must hold no credentials or query; name the key's variable in api_key_env")
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.isprintable():
-        raise ValueError("must be a URL such as 'http://127.0.0.1:11434'")
-    return url.rstrip("/")
-
-
-def _variable(name: str) -> str:
-    if not (name.isascii() and name.isidentifier()):
-        raise ValueError("must be the name of an environment variable, such as 'OPENAI_API_KEY', not the key itself")
-    return name
-
-
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-AnyCase = BeforeValidator(_lower)
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT)]
 WorkspacePath = Annotated[str, AfterValidator(workspace_path)]
 SignalName = Annotated[str, StringConstraints(min_length=1, max_length=200), AfterValidator(_signal_name)]
-Positive = Annotated[int, Field(gt=0)]
 Seconds = Annotated[float, Field(gt=0, le=1e9)]
-Provider = Literal["ollama", "openai", "anthropic"]
-ToolMode = Literal["default", "no-mcp", "only-mcp", "no-tools"]
 ToolSource = Literal["local", "mcp"]
 
 SOURCES: dict[ToolMode, frozenset[ToolSource]] = {
@@ -62,12 +44,6 @@ SOURCES: dict[ToolMode, frozenset[ToolSource]] = {
     "only-mcp": frozenset({"mcp"}),
     "no-tools": frozenset(),
 }
-
-
-class Section(Record):
-    """A table that people write: an unknown key is an error."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class Artifact(Section):
@@ -116,22 +92,6 @@ class Limits(Section):
     tool_output_chars: Annotated[int, Field(ge=500, le=1_000_000)] = 24_000
     snapshot_bytes: Annotated[int, Field(ge=0)] = 100_000_000
     history_events: Annotated[int, Field(ge=30, le=40_000)] = 1000
-
-
-class Role(Section):
-    provider: Annotated[Provider, AnyCase] | None = None
-    endpoint: Annotated[str, AfterValidator(_endpoint)] | None = None
-    model: Text | None = None
-    api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
-    context_size: Annotated[int, Field(ge=256)] | None = None
-    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
-    seed: int | None = None
-    prediction_limit: Positive | None = None
-    tools: Annotated[ToolMode, AnyCase] | None = None
-    instruction: Text | None = None
-    prompt: Text | None = None
-    prompt_file: str | None = None
-    profile: str | None = None
 
 
 class Roles(Section):

@@ -83,7 +83,7 @@ class Resume(Record):
 class Fault(Record):
     """Why a request gave no usable reply, by what to do about it: retry, repair, compact, ask for less, or fail."""
 
-    kind: Literal["transient", "model", "overflow", "no_tools", "no_schema", "permanent"]
+    kind: Literal["transient", "model", "overflow", "no_tools", "no_schema", "no_option", "permanent"]
     message: str
     retry_after: float | None = None
     context_size: int | None = None
@@ -113,6 +113,8 @@ class Ask(Record):
     """Used only if the role sets none."""
     prediction_limit: int | None = None
     """Used only if the role sets none."""
+    brief: bool = False
+    """A short answer is wanted: thinking is turned off unless the role sets it, or else given room beyond the limit."""
     draft_of: str | None = None
     """The artifact whose content is asked for."""
 

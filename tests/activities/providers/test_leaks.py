@@ -1,5 +1,6 @@
 import pytest
 
+from activities.providers.leaks import tool_name
 from tests.activities.providers.wire import calls, delta, read
 
 CALL = '{"name": "read_file", "arguments": {"path": "a.log"}}'
@@ -7,8 +8,12 @@ HERMES = f"<tool_call>\n{CALL}\n</tool_call>"
 READ = ("read_file", {"path": "a.log"})
 
 
-def said(text):
-    return read(delta("stop", content=text))
+WRITE = '{"name": "write_file", "arguments": {"path": "b.txt", "content": "ebb"}}'
+GOING = '{"action": "continue", "summary": "Looking at the tides"}'
+
+
+def said(text, **options):
+    return read(delta("stop", content=text), reads=("read_file", "list_files", "pwd"), **options)
 
 
 @pytest.mark.parametrize(
@@ -27,6 +32,26 @@ def said(text):
         "<|channel|>analysis<|message|>Look.<|end|><|start|>assistant to=functions.read_file<|channel|>commentary json"
         '<|message|>{"path": "a.log"}',
         f"[TOOL_REQUEST]{CALL}[END_TOOL_REQUEST]",
+        '<|tool_call>call:read_file{path:<|"|>a.log<|"|>}<tool_call|>',
+        "<start_function_call>call:read_file{path:<escape>a.log<escape>}<end_function_call>",
+        "```tool_code\nread_file(path='a.log')\n```",
+        "<tool_call>read_file\n<arg_key>path</arg_key>\n<arg_value>a.log</arg_value>\n</tool_call>",
+        "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>read_file\n"
+        '```json\n{"path": "a.log"}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜>',
+        '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>read_file<｜tool▁sep｜>{"path": "a.log"}<｜tool▁call▁end｜>',
+        '<｜DSML｜function_calls>\n<｜DSML｜invoke name="read_file">\n'
+        '<｜DSML｜parameter name="path" string="true">a.log'
+        "</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜function_calls>",
+        '<|tool_calls_section_begin|><|tool_call_begin|>read_file:3<|tool_call_argument_begin|>{"path": "a.log"}'
+        "<|tool_call_end|><|tool_calls_section_end|>",
+        f"<|tool_call|>[{CALL}]",
+        '<|tool_call_start|>[read_file(path="a.log")]<|tool_call_end|>',
+        f"{GOING}\n\n```json\n{CALL}\n```",
+        f"Bot: {GOING}\n{CALL}",
+        f"{GOING[:-1]}, {CALL[1:]}",
+        f'{GOING[:-1]}, "tool_calls": [{CALL}]}}',
+        f"{CALL}\nThen I shall know more.",
+        f"[{CALL}]",
         CALL,
         f"```json\n{CALL}\n```",
         f"<think>I need the file.</think>\n{HERMES}",
@@ -57,18 +82,17 @@ def test_the_words_before_a_call_stay_as_text():
         f"I could write `<tool_call>{CALL}</tool_call>`",
         f"Models write <tool_call>{CALL}</tool_call> to read.",
         f"The log says:\n> <tool_call>{CALL}</tool_call>",
-        f"{CALL}\nThat is the format.",
+        "Some models write <tool_call> before a call.",
+        'An example:\n```json\n{"name": "get_tide", "arguments": {}}\n```\nThat is the format.',
+        '{"name": "Ada"}',
+        "print(end='')",
         '{"action": "complete", "summary": "It held <function=pwd></function>"}',
-        '<tool_call>{"name": "read_file", "arguments": {"path": "a.l',
-        "<function=write_file><parameter=path>a</parameter><parameter=content>half",
-        '<tool_call>{"name": "format_disk", "arguments": {}}</tool_call>',
         '{"name": "pwd", "age": 3}',
-        "[read_file(path=open('x'))]",
     ],
 )
-def test_what_is_quoted_cut_off_or_not_offered_stays_text(text):
+def test_what_is_quoted_or_no_call_stays_text(text):
     reply = said(text)
-    assert (reply.calls, reply.text) == ([], text)
+    assert (reply.calls, reply.text, reply.fault) == ([], text, None)
 
 
 @pytest.mark.parametrize(
@@ -99,3 +123,58 @@ def test_reasoning_is_kept_apart_and_never_yields_a_call(text):
 )
 def test_a_reasoning_tag_inside_an_argument_is_content(text):
     assert calls(said(text)) == [("write_file", {"content": "a </think> b"})]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<tool_call>{"name": "read_file", "arguments": {"path": "a.l',
+        "<function=write_file><parameter=path>a</parameter><parameter=content>half",
+        '<tool_call>{"name": "format_disk", "arguments": {}}</tool_call>',
+        "[read_file(path=open('x'))]",
+        f"Now I save it.\n{WRITE}",
+        f"First:\n{CALL}\n{WRITE}",
+        f"I need it.\n```json\n{CALL}\n```\nThen I go on.",
+        '{"name": "shell", "arguments": {"command": "ls"}}',
+        '{"name": "write_file", "arguments": {"path": "a", "content": "say "hi""}}',
+        "<seed:tool_call>read_file a.log</seed:tool_call>",
+        "One moment. <|act|>read_file a.log",
+        "<read_file>\n<path>a.log</path>\n</read_file>",
+        f'{HERMES}\n<tool_call>{{"name": ',
+    ],
+)
+def test_a_call_that_is_not_taken_is_asked_for_again(text):
+    reply = said(text)
+    assert (reply.calls, reply.fault.kind) == ([], "model")
+
+
+def test_an_unknown_tool_is_answered_with_the_real_names():
+    assert "read_file, write_file" in said('<tool_call>{"name": "grep", "arguments": {}}</tool_call>').fault.message
+
+
+def test_a_write_beside_a_continue_is_made_and_leaves_nothing_to_imitate():
+    reply = said(f"{GOING}\nSaving it.\n```json\n{WRITE}\n```")
+    assert (reply.text, calls(reply)) == ("Saving it.", [("write_file", {"path": "b.txt", "content": "ebb"})])
+
+
+def test_gemmas_arguments_keep_their_types_and_what_is_in_their_strings():
+    reply = said('<|tool_call>call:write_file{content:<|"|>a: "}"\n<|"|>,more:{n:[1,true],s:<|"|><|"|>}}<tool_call|>')
+    assert calls(reply) == [("write_file", {"content": 'a: "}"\n', "more": {"n": [1, True], "s": ""}})]
+
+
+def test_under_a_schema_a_call_is_made_and_any_other_move_is_the_answer():
+    assert calls(said(WRITE, schema_bound=True))
+    other = said(move := '{"name": "finish", "arguments": {}}', schema_bound=True)
+    assert (other.text, other.fault) == (move, None)
+
+
+def test_an_answer_under_a_schema_is_found_in_the_reasoning_field():
+    chunk = delta("stop", reasoning_content='{"verdict": "pass"}')
+    assert read(chunk, schema_bound=True).text == '{"verdict": "pass"}' and read(chunk).fault
+
+
+@pytest.mark.parametrize(
+    "written", ["pwd<|channel|>commentary", "functions.pwd:0", "<|tool_call|>pwd", "pwd\n</tool_call", "pwd[ARGS]"]
+)
+def test_a_templates_tokens_are_no_part_of_a_name(written):
+    assert tool_name(written, ["pwd"]) == "pwd"

@@ -1,0 +1,59 @@
+"""A role's table: which model plays it, where, and with what options."""
+
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from sklo.config.values import AnyCase, Positive, Section, Text
+
+Provider = Literal["ollama", "openai", "anthropic"]
+ToolMode = Literal["default", "no-mcp", "only-mcp", "no-tools"]
+Thinking = bool | Literal["low", "medium", "high"]
+_THINKING: dict[str, Thinking] = {
+    "true": True,
+    "on": True,
+    "false": False,
+    "off": False,
+    "low": "low",
+    "medium": "medium",
+    "high": "high",
+}
+
+
+def _endpoint(url: str) -> str:
+    parts = urlsplit(url := url.strip())
+    if parts.username or parts.password or parts.query:
+        raise ValueError("must hold no credentials or query; name the key's variable in api_key_env")
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.isprintable():
+        raise ValueError("must be a URL such as 'http://127.0.0.1:11434'")
+    return url.rstrip("/")
+
+
+def _variable(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()):
+        raise ValueError("must be the name of an environment variable, such as 'OPENAI_API_KEY', not the key itself")
+    return name
+
+
+def _thinking(value: object) -> Thinking:
+    if (word := str(value).strip().lower()) not in _THINKING:
+        raise ValueError('must be true, false, "low", "medium" or "high"')
+    return _THINKING[word]
+
+
+class Role(Section):
+    provider: Annotated[Provider, AnyCase] | None = None
+    endpoint: Annotated[str, AfterValidator(_endpoint)] | None = None
+    model: Text | None = None
+    api_key_env: Annotated[str, AfterValidator(_variable)] | None = None
+    context_size: Annotated[int, Field(ge=256)] | None = None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    seed: int | None = None
+    prediction_limit: Positive | None = None
+    thinking: Annotated[Thinking, BeforeValidator(_thinking)] | None = None
+    tools: Annotated[ToolMode, AnyCase] | None = None
+    instruction: Text | None = None
+    prompt: Text | None = None
+    prompt_file: str | None = None
+    profile: str | None = None

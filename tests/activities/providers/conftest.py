@@ -1,0 +1,42 @@
+import pytest
+
+from activities.host import Host
+from activities.model_calls import _Attempt
+from activities.tools.reading import READ_FILE
+from sklo.config import RunConfig
+from sklo.history.messages import Transcript
+from sklo.history.work import ModelRequest, Position, Setup
+from sklo.store import Store
+from sklo.testing import ScriptedModel
+
+
+class Bench:
+    """Attempts at a round on a scripted model, with no workflow around them."""
+
+    def __init__(self, host, model):
+        self.host, self.model = host, model
+
+    def use(self, script, provider="openai", **options):
+        self.model.scripts["worker"] = script
+        role = self.model.settings(provider)["roles"]["worker"] | options
+        config = RunConfig(goal="Look.", roles={"worker": role})
+        empty = {"inputs": (), "contracts": {}, "servers": {}, "sandboxed": False}
+        setup = Setup(version="0", config=config, systems={"worker": "Work."}, tools=(READ_FILE.spec,), **empty)
+        self.setup = self.host.store.save(setup)
+
+    async def ask(self, transcript=None, **ask):
+        at, transcript = Position(role="worker", turn=1, round=0), transcript or Transcript().tell("Look.")
+        request = ModelRequest(setup=self.setup, at=at, attempt=1, transcript=transcript, **ask)
+        return await _Attempt(self.host, self.host.run(self.setup), request).make()
+
+    @property
+    def sent(self):
+        return self.model.requests["worker"][-1].json
+
+
+@pytest.fixture
+async def bench(tmp_path):
+    host = Host(Store(tmp_path / "store"))
+    with ScriptedModel(worker=[]) as model:
+        yield Bench(host, model)
+    await host.aclose()
