@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from activities.assertions.citations import cites_evidence
@@ -16,13 +17,19 @@ from sklo import jsontext
 from sklo.config import Artifact
 from sklo.config.inputs import work_dir
 from sklo.contracts import Contract
+from sklo.contracts.formats import FORMATS, Format, format_of
 from sklo.history.work import ArtifactReport, Assertions, AssertRequest, Recheck, Violation
 from sklo.store import Store
 from sklo.store.objects import digest
 from sklo.text import clip, decode
 
+
+def _is_in(form: Format, artifact: Artifact) -> bool:
+    return format_of(artifact.path, artifact.contract is not None) is form
+
+
 ASSERTIONS: dict[str, tuple[Callable[[Artifact], object], Assertion]] = {
-    "json": (lambda artifact: artifact.is_json, parses),
+    **{form.name: (partial(_is_in, form), parses) for form in FORMATS},
     "contract": (lambda artifact: artifact.contract, meets_contract),
     "sections": (lambda artifact: artifact.sections, has_sections),
     "cites_evidence": (lambda artifact: artifact.cites_evidence, cites_evidence),
@@ -99,20 +106,23 @@ class _Inspection:
         size = path.stat().st_size
         data = path.read_bytes() if size <= MAX_TEXT_BYTES else None
         text = None if data is None else decode(data)
-        if self._require("not_blank", size > 0 and (text is None or bool(text.strip())), "The file is blank."):
-            self._inspect(text)
+        is_blank = data is not None and not (data.strip(b"\0 \t\r\n") if text is None else text.strip())
+        if self._require("not_blank", not is_blank, "The file is blank."):
+            self._inspect(text, size)
         return _hash_of(path) if data is None else digest(data), size, text
 
-    def _inspect(self, text: str | None) -> None:
+    def _inspect(self, text: str | None, size: int) -> None:
         artifact, setup = self.artifact, self.run.setup
         if text is None:
-            if artifact.is_json or artifact.sections or artifact.cites_evidence:
+            is_structured = size <= MAX_TEXT_BYTES and format_of(artifact.path, False)
+            if is_structured or artifact.is_json or artifact.sections or artifact.cites_evidence:
                 self._require("text", False, f"The file must be text of at most {MAX_TEXT_BYTES // 1_000_000} MB.")
             return
         contract = Contract(artifact.contract, setup.contracts[artifact.contract]) if artifact.contract else None
         subject = Subject(artifact, text, self.run.workspace, contract, self.request.owed)
         for name, (applies, check) in ASSERTIONS.items():
-            if applies(artifact):
+            unparsed = name == "contract" and any(v.assertion == f.name for v in self.violations for f in FORMATS)
+            if applies(artifact) and not unparsed:
                 self.asserted.append(name)
                 for finding in check(subject):
                     self._violate(name, finding.message, finding.pointer)

@@ -1,23 +1,30 @@
-"""A JSON artifact parses strictly and meets its contract."""
+"""A structured artifact parses in its own format and meets its contract."""
 
 from collections.abc import Iterator
 
+from pydantic import JsonValue
+
 from activities.assertions.subject import Finding, Subject
-from sklo import jsontext
+from sklo.contracts import formats
+
+
+def value_of(subject: Subject) -> JsonValue:
+    """What a structured artifact holds, or ValueError."""
+    return formats.parse(subject.artifact.path, subject.text, subject.contract.inlined() if subject.contract else None)
 
 
 def parses(subject: Subject) -> Iterator[Finding]:
     try:
-        jsontext.parse(subject.text)
+        value_of(subject)
     except ValueError as error:
-        hint = " Remove the code fence around it." if subject.text.lstrip().startswith("```") else ""
-        yield Finding(f"The file is not valid JSON: {error}.{hint}")
+        yield Finding(str(error))
 
 
 def meets_contract(subject: Subject) -> Iterator[Finding]:
     try:
-        value = jsontext.parse(subject.text)
-    except ValueError:
-        return  # Already reported.
+        value = value_of(subject)
+    except ValueError as error:
+        yield Finding(str(error))
+        return
     for pointer, message in subject.contract.violations(value) if subject.contract else ():
         yield Finding(message, pointer)

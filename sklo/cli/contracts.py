@@ -5,9 +5,9 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from sklo import jsontext, settings
+from sklo import settings
 from sklo.cli.output import Json, print_json, say, table
-from sklo.contracts import Contract, ContractRegistry
+from sklo.contracts import Contract, ContractRegistry, formats
 from sklo.errors import RunError, SkloError
 from sklo.text import count, decode, one_line
 
@@ -38,7 +38,9 @@ def list_contracts(*, folders: Folders = None, as_json: Json = False) -> None:
 
 @app.command
 def check(files: list[Path], /, *, contract: str, folders: Folders = None, as_json: Json = False) -> int:
-    """Check JSON files. Exit 0 if all are valid, 1 on violations, 2 if the contract is unavailable.
+    """Check JSON, JSON Lines, YAML, TOML, CSV or TSV files.
+
+    Exit 0 if all are valid, 1 on violations, 2 if the contract is unavailable.
 
     Parameters
     ----------
@@ -67,10 +69,12 @@ def _violations(path: Path, contract: Contract) -> list[dict[str, str]]:
     with path.open("rb") as file:
         if len(data := file.read(_MAX_BYTES + 1)) > _MAX_BYTES:
             raise SkloError(f"{path} is larger than {_MAX_BYTES // 1_000_000} MB, the most that is checked.")
+    form = formats.format_of(path.name, True) or formats.JSON
     try:
         if (text := decode(data)) is None:
-            raise ValueError("it is a binary file")
-        found = [("contract", pointer, message) for pointer, message in contract.violations(jsontext.parse(text))]
+            raise ValueError(f"The file is not valid {form.title}: it is a binary file.")
+        value = formats.parse(path.name, text, contract.inlined())
+        found = [("contract", pointer, message) for pointer, message in contract.violations(value)]
     except ValueError as error:
-        found = [("json", "", f"The file is not valid JSON: {error}.")]
+        found = [(form.name, "", str(error))]
     return [{"artifact": str(path), "assertion": a, "pointer": p, "message": m} for a, p, m in found]

@@ -19,6 +19,7 @@ from referencing.jsonschema import DRAFT202012, specification_with
 
 from sklo import jsontext
 from sklo.contracts.keywords import FORMATS, SCHEMA_FORMATS, exact
+from sklo.contracts.shapes import both
 from sklo.errors import RunError, SkloError
 from sklo.home import bundled
 from sklo.record import JsonObject
@@ -84,15 +85,15 @@ class Contract:
             if isinstance(node.get("$ref"), str):
                 resolved = resolver.lookup(node["$ref"])
                 target = inline(resolved.contents, resolved.resolver, trail)
-            own = {}
+            own: JsonObject = {}
             for key, item in node.items():
-                if key in ("properties", "patternProperties") and isinstance(item, dict):
+                if key in ("properties", "patternProperties", "dependentSchemas") and isinstance(item, dict):
                     own[key] = {name: inline(schema, resolver, trail) for name, schema in item.items()}
                 elif key in ("const", "enum", "default", "examples"):
                     own[key] = item
                 elif not key.startswith("$") and key != "definitions":
                     own[key] = inline(item, resolver, trail)
-            return {**target, **own} if isinstance(target, dict) else own
+            return both(target, own) if target and isinstance(target, dict) else own
 
         root = self._registry.combine(META_SCHEMAS).resolver_with_root(_resource(self.schema))
         schema: JsonValue = inline(self.schema, root, ())

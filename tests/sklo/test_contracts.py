@@ -31,6 +31,14 @@ def load(tmp_path):
         ({"pattern": r"^\d[\d.]\D$"}, "12a", "\u0661\u0662a"),
         ({"pattern": r"^(?<word>\p{L}+)$"}, "Žofia", "R2"),
         ({"pattern": "^(a|aa)+$"}, "aaa", "a" * 100 + "!"),
+        ({"format": "email"}, "a.b+c@example.com", "@"),
+        ({"format": "email"}, '"a b"@[192.0.2.1]', "a b@example.com"),
+        ({"format": "email"}, "a@[IPv6:::1]", "a..b@example.com"),
+        ({"format": "idn-email"}, "žofia@príklad.example", "žofia@"),
+        ({"uniqueItems": True}, [1, True, [0], [False], "1"], [{"a": 1, "b": [2]}, {"b": [2.0], "a": 1}]),
+        ({"patternProperties": {r"^\p{L}+$": {"type": "integer"}}}, {"ž": 1, "2": "x"}, {"ž": "x"}),
+        ({"patternProperties": {r"^\p{L}+$": True}, "additionalProperties": False}, {"ž": 1}, {"ž\n": 1}),
+        ({"allOf": [{"patternProperties": {r"^\p{L}$": True}}], "unevaluatedProperties": False}, {"ž": 1}, {"2": 1}),
         ({"format": "date-time"}, "2031-02-03T04:05:06Z", "yesterday"),
         ({"format": "date"}, "2032-02-29", "2031-02-29"),
         ({"format": "iri"}, "https://example.com/žofia", "no iri"),
@@ -81,6 +89,15 @@ def test_a_damaged_contract_is_unavailable_before_any_file_is_checked(load, sche
     with pytest.raises(RunError, match=words) as raised:
         load(broken=schema)
     assert raised.value.code == "completion_contract_unavailable"
+
+
+def test_keywords_beside_a_reference_are_shown_together_with_its_target(load):
+    base = {"required": ["id"], "properties": {"id": {"type": "number", "minimum": 1}, "tag": {"pattern": "^a"}}}
+    own = {"required": ["tag"], "properties": {"id": {"type": "integer", "minimum": 0}, "tag": {"pattern": "z$"}}}
+    assert load(order={"$ref": "base", **own}, base=base).inlined() == {
+        "required": ["id", "tag"],
+        "properties": {"id": {"type": "integer", "minimum": 1}, "tag": {"pattern": "^a", "allOf": [{"pattern": "z$"}]}},
+    }
 
 
 def test_an_unknown_id_suggests_the_nearest():

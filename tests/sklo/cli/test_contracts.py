@@ -16,6 +16,8 @@ def test_check_exits_by_validity_and_list_shows_what_is_damaged(tmp_path):
     assert contracts("check", "good file.json", "--contract", "count").returncode == 0
     failed = contracts("check", "good file.json", "bad.json", "fenced.json", "--contract", "count")
     assert failed.returncode == 1 and "/1: 'two' is not of type" in failed.stdout and "not valid JSON" in failed.stdout
+    (tmp_path / "counts.yaml").write_text("- 1\n- two\n")
+    assert "/1: 'two' is not of type" in contracts("check", "counts.yaml", "--contract", "count").stdout
     unavailable = contracts("check", "bad.json", "--contract", "broken")
     assert unavailable.returncode == 2 and "is damaged" in unavailable.stderr
     listed = {row["id"]: row for row in json.loads(contracts("list", "--json").stdout)}
