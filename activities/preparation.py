@@ -29,10 +29,10 @@ async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
     facts = await _describe_models(host, config)
     if isinstance(facts, Fault):
         return PrepareResult(fault=facts, patience_seconds=config.limits.provider_patience_seconds)
-    catalogue = await gather_tools(host.mcp, config, parent)
+    roles = {name: _frozen(config.roles[name], request.prompts[name], facts.get(name)) for name in _ROLES}
+    catalogue = await gather_tools(host.mcp, config.with_roles(roles), parent)
     no_sandbox = await asyncio.to_thread(sandbox.why_not, config)
 
-    roles = {name: _frozen(config.roles[name], request.prompts[name], facts.get(name)) for name in _ROLES}
     setup = Setup(
         version=__version__,
         config=config.with_roles(roles),

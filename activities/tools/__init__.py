@@ -1,6 +1,6 @@
 """The local tools. A new one is a module like these and an entry in LOCAL_TOOLS."""
 
-from activities.tools import command, listing, reading, searching, writing
+from activities.tools import command, listing, querying, reading, searching, writing
 from activities.tools.tool import LocalTool
 
 LOCAL_TOOLS: dict[str, LocalTool] = {
@@ -9,6 +9,7 @@ LOCAL_TOOLS: dict[str, LocalTool] = {
         listing.LIST_FILES,
         reading.READ_FILE,
         searching.SEARCH_FILES,
+        querying.QUERY_FILES,
         writing.WRITE_FILE,
         writing.EDIT_FILE,
         command.RUN_COMMAND,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from activities.providers.fields import Fields
-from activities.tools import LOCAL_TOOLS
+from activities.tools import LOCAL_TOOLS, querying
 from activities.tools.mcp_servers import McpConnections
 from activities.tools.mcp_session import explain
 from activities.tools.mcp_tools import translate
@@ -29,6 +29,8 @@ async def gather_tools(connections: McpConnections, config: RunConfig, parent: S
     catalogue = Catalogue()
     if "local" in SOURCES[config.tools]:
         catalogue.tools += [tool.spec for tool in LOCAL_TOOLS.values()]
+        if not await asyncio.to_thread(querying.is_useful, config):
+            catalogue.tools.remove(querying.QUERY_FILES.spec)
     if config.mcp_config and any("mcp" in config.sources(role) for role in config.active_roles):
         if parent and parent.servers and parent.config.mcp_config == config.mcp_config:
             catalogue.servers = parent.servers

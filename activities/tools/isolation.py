@@ -1,0 +1,82 @@
+"""Runs a native library in a process of its own, where a crash, a hang or a huge allocation can't harm the worker."""
+
+import json
+import math
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import weakref
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from activities.tools.workspace import ToolError
+
+MEMORY_BYTES = 900_000_000
+_REFUSED = 3
+"""The exit code of a script that has written its reason to stderr."""
+_at_once = threading.Semaphore(4)
+
+
+class Scratch:
+    """A private temporary file, which is there for as long as this object is."""
+
+    def __init__(self) -> None:
+        with tempfile.NamedTemporaryFile(prefix="sklo-", delete=False) as file:
+            self.path = Path(file.name)
+        weakref.finalize(self, self.path.unlink, missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Version:
+    """A file as it is now: the key under which what was made of it is kept."""
+
+    path: Path
+    size: int
+    stamp: tuple[int, int, int]
+
+    @staticmethod
+    def of(path: Path) -> "Version":
+        status = path.stat()
+        return Version(path, status.st_size, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
+
+
+class Refused(ToolError):
+    """The script's own account of why it can't do what was asked."""
+
+
+def isolated(script: Path, request: dict[str, object], seconds: float, doing: str) -> Scratch:
+    """What `script` prints, given `request` as JSON on its input. `doing` begins a sentence about it."""
+    output = Scratch()
+    with _at_once, tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors, output.path.open("wb") as out:
+        # The script ends itself after `alarm` seconds, should the worker have been killed meanwhile.
+        given.write(json.dumps({**request, "alarm": math.ceil(seconds) + 5}).encode())
+        given.seek(0)
+        command = [sys.executable, "-P", "-X", "utf8", "-W", "ignore", str(script)]
+        with subprocess.Popen(command, stdin=given, stdout=out, stderr=errors) as process:
+            try:
+                _watch(process, time.monotonic() + seconds, doing)
+            finally:
+                process.kill()
+        errors.seek(0)
+        said = errors.read(20_000).decode(errors="replace").strip()
+    if process.returncode == _REFUSED:
+        raise Refused(said)
+    if process.returncode:
+        reason = said.rpartition("\n")[2] or f"exit code {process.returncode}"
+        raise ToolError(f"{doing} crashed: {reason}")
+    return output
+
+
+def _watch(process: "subprocess.Popen[bytes]", deadline: float, doing: str) -> None:
+    while process.poll() is None:
+        if time.monotonic() > deadline:
+            raise ToolError(f"{doing} timed out (limits.tool_seconds).")
+        with suppress(psutil.Error):
+            if psutil.Process(process.pid).memory_info().rss > MEMORY_BYTES:
+                raise ToolError(f"{doing} needs more than {MEMORY_BYTES // 1_000_000} MB of memory, the limit.")
+        time.sleep(0.01)
