@@ -21,7 +21,10 @@ from activities.host import Host
 from activities.pulse import TICK_SECONDS
 from activities.registry import activities
 from sklo import __version__, temporal
+from sklo.client.handover import Sweeper
+from sklo.client.runs import Runs
 from sklo.errors import SkloError
+from sklo.history.handover import is_older
 from sklo.store import Store
 from sklo.temporal.payloads import CONVERTER
 from workflows.evaluation import Evaluate
@@ -41,13 +44,15 @@ async def serve(task_queue: str, grace_seconds: float) -> None:
     """Works until SIGINT or SIGTERM, then lets the calls in flight finish. A second signal ends it at once."""
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     loop.set_default_executor(ThreadPoolExecutor(64))  # One long search must not hold up another run's file I/O.
-    for number in _STOP_SIGNALS:
-        loop.add_signal_handler(number, stop.set)
     async with aclosing(Host(Store())) as host:
         logs.configure(host.mask)
-        client = await temporal.connect()
+        connection = await temporal.Connection.open()
+        sweeper = Sweeper(Runs(connection, host.store), task_queue)
+        await sweeper.clear_the_way()
+        for number in _STOP_SIGNALS:
+            loop.add_signal_handler(number, stop.set)
         async with Worker(
-            client,
+            connection.client,
             task_queue=task_queue,
             workflows=WORKFLOWS,
             activities=activities(host),
@@ -61,7 +66,9 @@ async def serve(task_queue: str, grace_seconds: float) -> None:
         ):
             gc.freeze()  # What the imports made is never garbage, and would be walked at each full collection.
             log.info("worker.started", version=__version__, address=temporal.address(), task_queue=task_queue)
+            sweeping = asyncio.create_task(sweeper.keep_sweeping())
             await stop.wait()
+            sweeping.cancel()
             for number in _STOP_SIGNALS:
                 signal.signal(number, signal.SIG_DFL)
             log.info("worker.draining", seconds=grace_seconds)
@@ -74,11 +81,16 @@ async def replay(paths: list[Path]) -> None:
     async def histories() -> AsyncIterator[WorkflowHistory]:
         for path in paths:
             try:
-                yield WorkflowHistory.from_json("replay", path.read_text(encoding="utf-8-sig"))
+                history = WorkflowHistory.from_json("replay", path.read_text(encoding="utf-8-sig"))
             except (ValueError, ParseError) as error:
                 raise SkloError(
                     f"{path} is not a history as `temporal workflow show -o json` prints it: {error}"
                 ) from None
+            started = history.events[0].workflow_execution_started_event_attributes if history.events else None
+            if started and started.workflow_type.name == temporal.RUN_WORKFLOW and is_older(history.events):
+                print(f"{path} was not replayed: it is of an older format, which is handed over instead.")
+            else:
+                yield history
 
     replayer = Replayer(workflows=WORKFLOWS, data_converter=CONVERTER, build_id=__version__)
     results = await replayer.replay_workflows(histories(), raise_on_replay_failure=False)

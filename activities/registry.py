@@ -9,6 +9,7 @@ from temporalio.exceptions import ApplicationError
 
 from activities import checkpoints, compaction, exhibits, inspection, model_calls, preparation, tool_calls, trials
 from activities.assertions import check_assertions, recheck_hashes
+from activities.handover import hand_over
 from activities.host import Host
 from activities.pulse import beating
 from sklo.errors import RunError, SkloError
@@ -41,6 +42,7 @@ def activities(host: Host) -> list[Callable[..., Any]]:
         _bind(host, SET_UP_TRIAL, trials.set_up_trial),
         _bind(host, WATCH_TRIAL, trials.watch_trial),
         _bind(host, SCORE_TRIAL, trials.score_trial),
+        hand_over(host),
     ]
 
 

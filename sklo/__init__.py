@@ -1,3 +1,3 @@
 """Sklo: a durable agent that never takes a model's word for it, and hides nothing."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -185,9 +185,13 @@ def resolve(*layers: Layer, user: Layer | None = None) -> RunConfig:
     return with_worker(config, config.roles.worker)
 
 
+_KEYS_OF_A_FULL_CONFIG = {"scripted", "ask", "sandbox_hidden", "tool_descriptions", "budget", "limits", "roles"}
+"""Every version writes all of its keys, these among them. Later versions have more, so the whole set can't tell."""
+
+
 def effective(workflow_input: Layer) -> RunConfig:
     """The config of a workflow's input. One that `sklo` didn't make is completed from the worker's user config."""
-    if workflow_input.keys() >= RunConfig.model_fields.keys():
+    if workflow_input.keys() >= _KEYS_OF_A_FULL_CONFIG:
         return checked(RunConfig, workflow_input)
     if not Path(str(workflow_input.get("work_dir"))).is_absolute():
         raise SkloError("A workflow that isn't started by `sklo` needs work_dir in its input, as an absolute path.")

@@ -41,6 +41,9 @@ async def make(
     run: Runtime, talk: Conversation, call: ToolCall, *, refusal: str | None = None, output_chars: int | None = None
 ) -> ToolOutcome:
     """Makes a call, or answers it with the reason why not. A model's call has its result added to the transcript."""
+    if (begun := run.progress_of(call)).outcome:
+        return begun.outcome
+    call = begun.call
     state, by_model = run.state, call.by == "model"
     # The runtime's own calls are local, and needn't be among the tools that the model is offered.
     traits = run.prepared.tools.get(call.name) or ToolTraits(source="local", changes=call.name != "read_file")
@@ -60,7 +63,7 @@ async def make(
     )
     refusal = refusal or (call.problem and f"Error: {call.name} was not run: {call.problem}")
     if not refusal and traits.changes:
-        refusal = await _clear(run, request, traits)
+        refusal = begun.refusal if begun.cleared else await _clear(run, request, traits)
     read_only = call.name == COMMAND and bool(run.open_gates)
     request = request.model_copy(update={"refusal": refusal, "read_only": read_only or None})
     described = f"{call.name} {one_line(call.arguments.text, 100) if call.arguments else ''}"

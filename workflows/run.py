@@ -26,6 +26,7 @@ from sklo.record import Failure
 from sklo.temporal import RUN_WORKFLOW
 from workflows import completion, endings, guards, guidance, lifecycle, planning, signals
 from workflows.completion import Refusal
+from workflows.handover import Door
 from workflows.runtime import Runtime
 from workflows.turn import take_turn
 
@@ -35,16 +36,19 @@ class AgentRun:
     @workflow.init
     def __init__(self, config: Any = None, resume: Resume | None = None) -> None:
         self._run = Runtime(config, resume)
+        self._door = Door(self._run)
 
     @workflow.signal(dynamic=True)
     def receive(self, name: str, payloads: Sequence[RawValue]) -> None:
         """One handler for every name and any payload: a typed one would drop a wrong payload without a word."""
-        signals.receive(self._run, interpret(name, [raw.payload.data for raw in payloads]))
+        self._door.receive(interpret(name, [raw.payload.data for raw in payloads]))
 
     @workflow.run
     async def run(self, config: Any = None, resume: Resume | None = None) -> RunFinished:
+        await self._door.enter()
         try:
             await lifecycle.begin(self._run)
+            await self._door.catch_up()
             ending = await work(self._run)
         except asyncio.CancelledError:
             await lifecycle.end(self._run, RunFinished(status="cancelled"))

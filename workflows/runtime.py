@@ -11,6 +11,8 @@ from temporalio.exceptions import ActivityError, ApplicationError
 from sklo.config import RunConfig, Step
 from sklo.errors import ErrorCode, RunError
 from sklo.history.events import ApprovalRequested, Headline, Note, RunFinished, SignalAwaited
+from sklo.history.handover import BegunCall
+from sklo.history.messages import ToolCall
 from sklo.history.operations import FINISH, Operation, Request, Result
 from sklo.history.state import Conversation, Decision, RunState
 from sklo.history.work import Position, Prepared, Resume
@@ -72,6 +74,8 @@ class Runtime:
         self.frozen: Prepared | None = resume.prepared if resume else None
         self.held_call: str | None = None
         self.decision: Decision | None = None
+        self.begun: dict[tuple[int, str], BegunCall] = {}
+        """Calls that were handed over, by turn and id."""
         self._headline: Headline | None = None
 
     @property
@@ -110,6 +114,16 @@ class Runtime:
     def position(self, talk: Conversation, *, last: bool = False) -> Position:
         """Where a conversation's next round stands, or its last one."""
         return Position(role=talk.role, turn=self.state.turn, round=max(talk.round - last, 0))
+
+    def progress_of(self, call: ToolCall) -> BegunCall:
+        """How far a call had come before a hand-over. The runtime's own are made anew, so they go by their content."""
+        for (turn, call_id), begun in self.begun.items():
+            same = call.id == call_id or (
+                call.by == "runtime" and begun.call == call.model_copy(update={"id": call_id})
+            )
+            if same and turn == self.state.turn:
+                return self.begun.pop((turn, call_id))
+        return BegunCall(call=call)
 
     def note(self, event: Note) -> None:
         """Writes a decision to history. A memo is the one thing that a workflow can write there at no cost in time."""

@@ -87,8 +87,10 @@ async def _await_signal(run: Runtime, name: str, held: HeldCall | None = None) -
 
 async def await_approval(run: Runtime, request: ApprovalRequested) -> Decision:
     """A decision counts only for the call that is held when it arrives."""
-    run.held_call, run.decision = request.call_id, None
-    run.note(request)
+    if run.held_call != request.call_id:  # One that was handed over is held already, and may have been decided.
+        run.held_call, run.decision = request.call_id, None
+    if not run.decision:
+        run.note(request)
     try:
         await _until(run, lambda: run.decision is not None, f"A decision on the call to {request.tool}")
     finally:

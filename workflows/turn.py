@@ -25,7 +25,7 @@ async def take_turn(run: Runtime) -> Claim:
         guidance.take_over(run, "guidance is on")
     claim = None if run.state.guided else await _by_the_model(run)
     claim = claim or await guidance.guided_turn(run)
-    await _finish(run, claim)
+    await finish(run, claim)
     return claim
 
 
@@ -98,7 +98,7 @@ def _read(run: Runtime, result: ModelResult) -> Claim:
     return Claim(reply=reply)
 
 
-async def _finish(run: Runtime, claim: Claim) -> None:
+async def finish(run: Runtime, claim: Claim) -> None:
     state, reply = run.state, claim.reply
     where = run.position(state.worker, last=True).model_dump()
     if reply.memory:
@@ -111,5 +111,9 @@ async def _finish(run: Runtime, claim: Claim) -> None:
     run.note(TurnFinished(**reply.model_dump(exclude={"memory"}), by=claim.by, **where))
     run.show()
     if not run.config.ask:
-        request = CheckpointRequest(setup=run.prepared.setup, state=state)
-        state.snapshot = (await perform(CHECKPOINT, request, f"checkpoint after turn {state.turn}")).snapshot
+        await checkpoint(run)
+
+
+async def checkpoint(run: Runtime) -> None:
+    request = CheckpointRequest(setup=run.prepared.setup, state=run.state)
+    run.state.snapshot = (await perform(CHECKPOINT, request, f"checkpoint after turn {run.state.turn}")).snapshot

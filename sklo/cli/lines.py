@@ -114,6 +114,8 @@ def _of_the_run(event: ev.Event) -> Line:
         case ev.CheckpointSaved():
             left_out = f", {event.left_out} left out" if event.left_out else ""
             return f"  checkpoint: {count(event.files, 'file')}{left_out}", "dim"
+        case ev.RunHandedOver():
+            return f"Handed over to Sklo {event.version}", "bold"
         case ev.RunRetried():
             return "Retried, with a fresh budget", "bold"
         case ev.RunFinished():

@@ -49,8 +49,11 @@ async def verify(run: Run, /, *, as_json: Json = False) -> int:
     elif found.problems:
         say("\n".join([f"{trace.id} differs from its record:", *(f"  {problem}" for problem in found.problems)]), "bad")
     else:
-        replayed, hashed = count(found.executions, "execution"), count(found.objects, "stored object")
+        replayed = count(found.executions - found.not_replayed, "execution")
+        hashed = count(found.objects, "stored object")
         say(f"{trace.id} is whole: {replayed} replayed, and {hashed} checked against their hashes.", "good")
+    if found.not_replayed and not as_json:
+        say(f"Not replayed: {count(found.not_replayed, 'execution')} in the format of an older Sklo.")
     return int(bool(found.problems))
 
 

@@ -14,6 +14,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from sklo.client.runs import Runs, list_executions
 from sklo.errors import RunError, SkloError
 from sklo.history.events import ProviderRequest
+from sklo.history.handover import is_older
 from sklo.services.embedded import WORKER_COMMAND
 from sklo.store import Store
 from sklo.store.receipts import Receipts
@@ -32,6 +33,8 @@ class Verification:
     executions: int
     objects: int
     problems: list[str]
+    not_replayed: int = 0
+    """How many of the executions are of an older format, whose workflow code this version doesn't have."""
 
 
 def check_store(trace: Trace, store: Store) -> tuple[int, list[str]]:
@@ -51,17 +54,22 @@ async def verify(runs: Runs, trace: Trace) -> Verification:
     """Checks every stored body against its hash, and has the worker's program replay the history."""
     objects, problems = await asyncio.to_thread(check_store, trace, runs.store)
     with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder, f"{number}.json") for number in range(len(trace.executions))]
-        for path, execution in zip(paths, trace.executions, strict=True):
+        paths: list[Path] = []
+        for execution in trace.executions:
             history = await runs.client.get_workflow_handle(trace.id, run_id=execution).fetch_history()
-            path.write_text(history.to_json(), encoding="utf-8")
-        replay = await asyncio.create_subprocess_exec(
-            *WORKER_COMMAND, "--replay", *paths, stdout=asyncio.subprocess.DEVNULL, stderr=asyncio.subprocess.PIPE
-        )
-        _, printed = await replay.communicate()
-    if replay.returncode:
-        problems.append(("\n" + printed.decode(errors="replace")).rpartition("\nerror: ")[2].strip())
-    return Verification(len(trace.executions), objects, problems)
+            if not is_older(history.events):
+                paths.append(Path(folder, f"{len(paths)}.json"))
+                paths[-1].write_text(history.to_json(), encoding="utf-8")
+        problems += await _replay(paths) if paths else []
+    return Verification(len(trace.executions), objects, problems, len(trace.executions) - len(paths))
+
+
+async def _replay(paths: list[Path]) -> list[str]:
+    replay = await asyncio.create_subprocess_exec(
+        *WORKER_COMMAND, "--replay", *paths, stdout=asyncio.subprocess.DEVNULL, stderr=asyncio.subprocess.PIPE
+    )
+    _, printed = await replay.communicate()
+    return [("\n" + printed.decode(errors="replace")).rpartition("\nerror: ")[2].strip()] if replay.returncode else []
 
 
 async def delete(runs: Runs, trace: Trace) -> tuple[int, int]:
@@ -77,7 +85,8 @@ async def delete(runs: Runs, trace: Trace) -> tuple[int, int]:
         if reader := await runs.read(run_id):
             others.add(reader.trace, reader.live.progress)
             busy |= not ending(reader.trace) and not awaited(reader.trace)
-    await _delete_history(runs, trace)
+    listed = [info.execution.run_id for info in executions if info.execution.workflow_id == trace.id]
+    await _delete_history(runs, trace, left_by_resets=[name for name in listed if name not in trace.executions])
     Receipts(runs.store, trace.id).clear()
     # A call in flight may have stored an object that its run's history doesn't name yet.
     spared_from = max(datetime.fromisoformat(end.time or "").timestamp(), time.time() - _IN_FLIGHT_SECONDS)
@@ -89,10 +98,10 @@ async def delete(runs: Runs, trace: Trace) -> tuple[int, int]:
     return len(sizes), sum(sizes)
 
 
-async def _delete_history(runs: Runs, trace: Trace) -> None:
+async def _delete_history(runs: Runs, trace: Trace, left_by_resets: list[str]) -> None:
     """Temporal deletes in the background, so this waits a while for the run to be gone."""
     client = runs.client
-    for execution in trace.executions:
+    for execution in [*left_by_resets, *trace.executions]:
         target = WorkflowExecution(workflow_id=trace.id, run_id=execution)
         request = DeleteWorkflowExecutionRequest(namespace=client.namespace, workflow_execution=target)
         await client.workflow_service.delete_workflow_execution(request, retry=True)

@@ -42,6 +42,12 @@ class RunRetried(Event):
     type: Literal["run.retried"] = "run.retried"
 
 
+class RunHandedOver(Event):
+    type: Literal["run.handed_over"] = "run.handed_over"
+    version: str
+    """Of the Sklo that took the run over."""
+
+
 class PlanCreated(Event):
     type: Literal["plan.created"] = "plan.created"
     steps: tuple[Step, ...]
@@ -306,6 +312,7 @@ Note = Annotated[
     | SignalAwaited
     | ApprovalRequested
     | ApprovalDecided
+    | RunHandedOver
     | RunFinished,
     Field(discriminator="type"),
 ]

@@ -92,6 +92,11 @@ class Trace:
         """The oldest activity that the run is waiting for."""
         return next((scheduled for key, scheduled in self.pending.items() if key not in self._abandoned), None)
 
+    def interrupt(self) -> None:
+        """The execution was handed over, so what it had scheduled never ends."""
+        self.pending, self._abandoned = {}, set()
+        self._add_lost_attempts()
+
     def checkpoint(self, turn: int) -> RunState | None:
         """The state at the end of a worker turn."""
         if turn not in self._checkpoints:

@@ -1,4 +1,4 @@
-"""Fetches a run's history, across continue-as-new and retries, and then only what is new."""
+"""Fetches a run's history, across continue-as-new, retries and hand-overs, and then only what is new."""
 
 import asyncio
 from dataclasses import dataclass
@@ -16,8 +16,10 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from sklo.history import operations as ops
 from sklo.history.events import ProviderRequest
+from sklo.history.handover import replaced
 from sklo.history.work import ModelRequest, Progress
 from sklo.temporal import RUN_WORKFLOW, Namespace
+from sklo.trace import joining
 from sklo.trace.projection import Trace, start_input
 
 _UNCLAIMED = timedelta(seconds=5)
@@ -80,10 +82,11 @@ class RunReader:
         latest = _Cursor(execution)
         events, token = await self._fetch(latest, length)
         _, resume = start_input(events[0].workflow_execution_started_event_attributes.input.payloads)
-        earlier = [self._cursors.get(name) or _Cursor(name) for name in (resume.earlier if resume else ())]
+        names = [*(resume.earlier if resume else ()), *replaced(events)]
+        if self._cursors.keys() - set(names):  # Someone has reset the run, or the id now names another.
+            self.trace, self._cursors = Trace(self.trace.id), {}
+        earlier = [self._cursors.get(name) or _Cursor(name) for name in names]
         unread = [cursor for cursor in earlier if not cursor.closed]
-        if self._cursors and not self._cursors.keys() & {cursor.execution for cursor in earlier}:
-            self.trace, self._cursors = Trace(self.trace.id), {}  # The id now names another run.
         for start in range(0, len(unread), 4):
             batch = unread[start : start + 4]
             for cursor, fetched in zip(batch, await asyncio.gather(*map(self._fetch_closed, batch)), strict=True):
@@ -118,8 +121,7 @@ class RunReader:
         return events, token
 
     def _feed(self, cursor: _Cursor, events: list[HistoryEvent], token: bytes) -> None:
-        for event in events:
-            self.trace.feed(event)
+        joining.feed(self.trace, cursor.execution, events)
         cursor.token, cursor.closed, cursor.seen = token, not token, events[-1].event_id if events else cursor.seen
         self._cursors[cursor.execution] = cursor
 

@@ -160,6 +160,8 @@ def awaited(trace: Trace) -> ev.SignalAwaited | ev.ApprovalRequested | None:
         match event:
             case ev.SignalReceived():
                 answers.append(event)
+            case ev.RunHandedOver():
+                continue
             case ev.SignalAwaited():
                 return None if any(a.kind == "signal" and a.name == event.name for a in answers) else event
             case ev.ApprovalRequested():
@@ -173,7 +175,7 @@ def awaited(trace: Trace) -> ev.SignalAwaited | ev.ApprovalRequested | None:
 def doing(trace: Trace, live: Live) -> str | None:
     last = next((event for event in reversed(trace.events) if not isinstance(event, ev.SignalReceived)), None)
     if trace.stalled:
-        return f"Stalled: the worker can't run this workflow ({trace.stalled}). Use the Sklo version that started it."
+        return f"Stalled: the worker can't run this workflow ({trace.stalled}). It needs a newer or mended Sklo."
     if live.unclaimed:
         return NO_WORKER
     if live.failure:

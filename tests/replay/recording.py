@@ -7,6 +7,7 @@ from pathlib import Path
 
 from temporalio.client import WorkflowHistory
 
+from sklo.trace import joining
 from sklo.trace.projection import Trace
 
 RECORDED = Path(__file__).with_name("recorded")
@@ -33,6 +34,5 @@ class Recording:
     def trace(self):
         trace = Trace("recorded")
         for history in self.histories():
-            for event in history.events:
-                trace.feed(event)
+            joining.feed(trace, history.run_id, history.events)
         return trace

@@ -1,6 +1,6 @@
-"""Runs that this and earlier versions recorded must go on replaying and opening.
+"""Runs that this and earlier versions recorded must go on opening, and those of this format replaying.
 
-If a change to the workflow breaks one, guard the change with `workflow.patched`.
+If a change to the workflow breaks one, guard it with `workflow.patched`, or raise `sklo.history.handover.FORMAT`.
 """
 
 import json
@@ -8,12 +8,13 @@ import json
 import pytest
 
 import worker
-from sklo import __version__
 from sklo.client import upkeep
 from sklo.errors import SkloError
+from sklo.history.handover import FORMAT_SINCE
 from sklo.store import Store
 from sklo.trace.bodies import Bodies
 from sklo.trace.report import report
+from tests.harness import DONE
 from tests.replay.recording import RECORDED, Recording
 
 each_recording = pytest.mark.parametrize(
@@ -29,8 +30,11 @@ async def replay(executions, folder):
 
 
 @each_recording
-async def test_it_replays(path, tmp_path):
-    await replay(Recording.load(path).executions, tmp_path)
+async def test_it_replays_or_says_that_it_is_of_an_older_format(path, tmp_path, capsys):
+    executions = Recording.load(path).executions
+    await replay(executions, tmp_path)
+    is_older = tuple(map(int, path.parent.name.split("."))) < FORMAT_SINCE
+    assert capsys.readouterr().out.count("was not replayed") == (len(executions) if is_older else 0)
 
 
 @each_recording
@@ -46,7 +50,9 @@ def test_it_opens_with_every_body_whole(path):
     assert trace.last_state().turn > 0
 
 
-async def test_a_history_that_the_workflow_would_not_have_made_is_refused(tmp_path):
-    (execution,) = Recording.load(RECORDED / __version__ / "repair.json.gz").executions
+async def test_a_history_that_the_workflow_would_not_have_made_is_refused(sklo, tmp_path):
+    await sklo.run([DONE])
+    execution = (await sklo.runs.client.get_workflow_handle(sklo.id).fetch_history()).to_json_dict()
+    await replay([execution], tmp_path)
     with pytest.raises(SkloError, match=r"does not replay.*call_model"):
         await replay([json.loads(json.dumps(execution).replace('"call_model"', '"call_tool"'))], tmp_path)
