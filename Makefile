@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+JS := .ci/js
 INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
 .PHONY: run demo test lint install pins
@@ -16,11 +17,13 @@ demo: install  ## The incident example, on a scripted model
 test: $(VENV)/.dev
 	$(BIN)/pytest -n 2 -m "not live" $(ARGS)
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.dev $(JS)/node_modules/.installed  ## Needs Node.js and npm, for the Board's JavaScript
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(JS)/node_modules/.bin/eslint --config $(JS)/eslint.config.js sklo/board/static
+	$(JS)/node_modules/.bin/tsc --project $(JS)
 
 install: $(VENV)/.installed
 
@@ -38,4 +41,8 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/uv
 
 $(VENV)/.dev: $(VENV)/.installed
 	$(INSTALL) --editable '.[dev]'
+	@touch $@
+
+$(JS)/node_modules/.installed: $(JS)/package.json
+	cd $(JS) && npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
 	@touch $@

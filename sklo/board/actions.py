@@ -1,10 +1,12 @@
 """What a person can do on the Board. Each action is a form, checked, and the one thing that it does."""
 
 import asyncio
+import re
 from abc import abstractmethod
 from pathlib import Path
 
 from sklo import settings
+from sklo.board import preview
 from sklo.board.library import Library
 from sklo.board.view import Json
 from sklo.client import launch
@@ -15,6 +17,17 @@ from sklo.experiments.evals import open_eval
 from sklo.experiments.fork import fork
 from sklo.services.notices import Notices
 from sklo.trace.projection import Trace
+
+_FIELDS = {
+    "--set": "Settings",
+    "--model": "Model",
+    "--goal": "Goal",
+    "--work-dir": "Folder",
+    "--endpoint": "roles.worker.endpoint under Settings",
+    "--contracts": "contracts under Settings",
+    "work_dir": "Folder",
+}
+_NAMED = re.compile(rf"(?<!\S)({'|'.join(_FIELDS)})(?![\w/=-])")
 
 
 class Action(Section):
@@ -76,7 +89,11 @@ class Launching(Action):
     """Getting services and models ready blocks for long, so it has a thread and a loop of its own."""
 
     async def perform(self, library: Library) -> Json:
-        return await asyncio.to_thread(asyncio.run, self.launch())
+        try:
+            return await asyncio.to_thread(asyncio.run, self.launch())
+        except SkloError as error:
+            error.args = (in_the_forms_words(str(error)),)
+            raise
 
     @abstractmethod
     async def launch(self) -> Json: ...
@@ -105,19 +122,19 @@ class Start(Launching):
 
     async def launch(self) -> Json:
         config, run_id = self._config(), checked_id(self.id) if self.id else None
-        launch.check(config)
+        preview.check(config)
         ready = await launch.get_ready(config, Notices())
         return {"id": await ready.runs.start(ready.config, run_id), "warnings": ready.warnings}
 
     def _config(self) -> RunConfig:
         """The Board has no current folder that a person knows of, so other paths start at the one that they name."""
         if not self.work_dir and not self.run_file:
-            raise SkloError("Name the folder to work in, or a run file.")
+            raise SkloError("Fill in Folder, or Run file.")
         if not self.goal.strip() and not self.run_file:
-            raise SkloError("Give the run a goal, or name a run file.")
-        file = _full_path(self.run_file, "run file") if self.run_file else None
+            raise SkloError("Fill in Goal, or Run file.")
+        file = _full_path(self.run_file, "Run file") if self.run_file else None
         from_file = settings.run_file(file) if file else {}
-        folder = _full_path(self.work_dir, "folder") if self.work_dir else None
+        folder = _full_path(self.work_dir, "Folder") if self.work_dir else None
         beside = file if not file or file.is_dir() else file.parent
         base = folder or Path(str(from_file.get("work_dir", beside)))
         fields = {
@@ -130,6 +147,19 @@ class Start(Launching):
         return settings.resolve(from_file, settings.anchored(layer, base))
 
 
+class Preview(Start):
+    """The same form, resolved and checked. Nothing starts."""
+
+    async def launch(self) -> Json:
+        shown = preview.preview(self._config())
+        return shown | {"problem": in_the_forms_words(shown.get("problem", ""))}
+
+
+class CheckModel(Start):
+    async def launch(self) -> Json:
+        return preview.model_check(self._config())
+
+
 class Fork(Launching):
     run: str
     turn: int
@@ -138,10 +168,16 @@ class Fork(Launching):
     sets: tuple[str, ...] = ()
 
     async def launch(self) -> Json:
-        runs, folder = await Runs.connect(), _full_path(self.work_dir, "folder")
+        runs, folder = await Runs.connect(), _full_path(self.work_dir, "Folder")
         changes = settings.anchored(_settings(self.model, self.sets), folder.parent)
         forked = await fork(runs, (await runs.open(self.run)).trace, self.turn, folder, changes, Notices())
         return {"id": forked.id, "warnings": forked.warnings}
+
+
+def in_the_forms_words(message: str) -> str:
+    """A message that was written for the command line, with the names of the form's fields."""
+    message = message.replace("Pass --goal,", "Fill in Goal,").replace("Pass --model", "Set Model to")
+    return _NAMED.sub(lambda found: _FIELDS[found[0]], message)
 
 
 def _settings(model: str, sets: tuple[str, ...]) -> settings.Layer:
@@ -150,7 +186,7 @@ def _settings(model: str, sets: tuple[str, ...]) -> settings.Layer:
 
 def _full_path(text: str, what: str) -> Path:
     if not (text := text.strip().strip("\"'")).startswith(("/", "~")):
-        raise SkloError(f"Give the {what} as a full path, such as ~/work/task, not {text[:200]!r}.")
+        raise SkloError(f"Give {what} as a full path, such as ~/work/task, not {text[:200]!r}.")
     return settings.absolute(text, Path("/"))
 
 
@@ -161,6 +197,8 @@ ACTIONS: dict[str, type[Action]] = {
     "cancel": Cancel,
     "retry": Retry,
     "start": Start,
+    "preview": Preview,
+    "check_model": CheckModel,
     "fork": Fork,
     "cancel_eval": CancelEval,
 }

@@ -2,9 +2,12 @@
 
 import os
 import secrets
+from contextlib import suppress
 from urllib.parse import quote
 
+from sklo.errors import SkloError
 from sklo.home import board_port, home
+from sklo.services.service import Service, answers
 
 
 def token() -> str:
@@ -38,6 +41,16 @@ def eval_link(eval_id: str) -> str:
     return _link(("evals", eval_id))
 
 
+def is_up() -> bool:
+    """Whether the Board answers. One that Sklo has just started is waited for."""
+    if (service := Service("board")).running():
+        with suppress(SkloError):
+            service.await_ready(lambda: answers(board_port()))
+    return answers(board_port())
+
+
 def _link(parts: tuple[str, ...], port: int | None = None) -> str:
-    page = "".join(f"/{quote(part, safe='')}" for part in parts)
-    return f"http://127.0.0.1:{port or board_port()}/?token={quote(token(), safe='')}{'#' * bool(page)}{page}"
+    if port is None:
+        is_up()  # A link is printed at once, and clicked at once.
+    page = "#" + "".join(f"/{quote(part, safe='')}" for part in parts) if parts else ""
+    return f"http://127.0.0.1:{port or board_port()}/?token={quote(token(), safe='')}{page}"

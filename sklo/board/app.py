@@ -14,10 +14,11 @@ from temporalio.service import RPCError
 
 from sklo import __version__, jsontext, settings, temporal
 from sklo.board.actions import ACTIONS
-from sklo.board.experiments import Experiments
+from sklo.board.experiments import Experiments, parent_of
 from sklo.board.export import STATIC, export_page
 from sklo.board.guard import Guard
 from sklo.board.library import Library
+from sklo.board.remarks import Remarks
 from sklo.board.tabs import TABS
 from sklo.board.template import rendered_prompt
 from sklo.board.view import Json, NotFound, RunView
@@ -43,7 +44,9 @@ def board(token: str, hosts: Collection[str] = ()) -> ASGIApp:
         "run/node": api.reading(RunView.detail, "key"),
         "run/request": api.reading(RunView.request, "ref"),
         "run/search": api.reading(RunView.search, "query"),
-        "run/export": api.reading(lambda view: {"page": export_page(view)}),
+        "run/text": api.reading(RunView.text, "key"),
+        "run/parent": api.parent,
+        "run/export": api.export,
         "compare": experiments.compare,
         "evals": experiments.evals,
         "eval": experiments.eval,
@@ -77,7 +80,8 @@ def _answering(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
             status, answer = 404 if isinstance(error, _MISSING) else 400, {"error": str(error)}
         except RPCError as error:
             problem = f"Temporal at {temporal.address()} isn't answering as it should: {error.message}."
-            status, answer = 503, {"error": f"{problem} `sklo doctor` checks the connection."}
+            cure = "Start it with `sklo up`." if temporal.is_embedded() else "`sklo doctor` checks the connection."
+            status, answer = 503, {"error": f"{problem} {cure}"}
         return Response(json.dumps(answer, separators=(",", ":")), status, media_type="application/json")
 
     return endpoint
@@ -85,7 +89,7 @@ def _answering(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
 
 class _Api:
     def __init__(self, library: Library) -> None:
-        self._library = library
+        self._library, self._remarks = library, Remarks()
 
     async def health(self, _: Request) -> Json:
         runs = await self._library.runs()
@@ -94,13 +98,25 @@ class _Api:
             "workers": len(await runs.workers()),
             "task_queue": temporal.task_queue(),
             "namespace": runs.client.namespace,
+            "embedded": temporal.is_embedded(),
             "temporal_web": temporal.web_url(),
         }
 
     async def runs(self, _: Request) -> Json:
         """Those that need a person, then those at work, then the rest; each the newest first."""
-        listings = sorted(await (await self._library.runs()).list(), key=lambda run: _ORDER.get(run.status, 2))
-        return {"runs": [listing.model_dump(mode="json") for listing in listings]}
+        runs = await self._library.runs()
+        listings = sorted(await runs.list(), key=lambda run: _ORDER.get(run.status, 2))
+        remarked = zip(listings, await self._remarks.on(runs, listings), strict=True)
+        return {"runs": [remarks | listing.model_dump(mode="json") for listing, remarks in remarked]}
+
+    async def parent(self, request: Request) -> Json:
+        reader = await self._library.reader(request.query_params.get("id", ""))
+        return await parent_of(await self._library.runs(), reader.trace)
+
+    async def export(self, request: Request) -> Json:
+        parent = await self.parent(request)
+        async with self._library.view(request.query_params.get("id", "")) as view:
+            return {"page": await asyncio.to_thread(export_page, view, parent)}
 
     def reading(self, read: Callable[..., Json], *names: str) -> Handler:
         async def handler(request: Request) -> Json:

@@ -2,11 +2,13 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 MAX_RENDERED_CHARS = 300_000
@@ -14,11 +16,14 @@ Element = str | list[Any]
 """A text, or a tag followed by its children."""
 
 
-def document(path: str, text: str) -> dict[str, object]:
+def document(path: str, text: str, statement_lines: Sequence[int | None] = ()) -> dict[str, object]:
+    """In Markdown, the block that holds statements ends in ["statements", INDEX, …]."""
     suffix = path.rpartition(".")[2].lower() if len(text) <= MAX_RENDERED_CHARS else ""
     if suffix in ("md", "markdown"):
         with suppress(RecursionError):
-            return {"text": text, "rendered": _children(SyntaxTreeNode(_parser().parse(text)))}
+            tokens = _parser().parse(text)
+            _mark(tokens, statement_lines)
+            return {"text": text, "rendered": _children(SyntaxTreeNode(tokens))}
     if suffix in ("csv", "tsv"):
         return {"text": text, "rendered": _table(text, "," if suffix == "csv" else "\t")}
     return {"text": text}
@@ -29,6 +34,13 @@ def _parser() -> MarkdownIt:
     return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
 
+def _mark(tokens: list[Token], statement_lines: Sequence[int | None]) -> None:
+    blocks = {line + 1: token for token in tokens if token.type == "inline" and token.map for line in range(*token.map)}
+    for index, line in enumerate(statement_lines):
+        if line in blocks:
+            blocks[line].meta.setdefault("statements", []).append(index)
+
+
 def _children(node: SyntaxTreeNode) -> list[Element]:
     return [element for child in node.children for element in _elements(child)]
 
@@ -37,6 +49,8 @@ def _elements(node: SyntaxTreeNode) -> list[Element]:
     match node.type:
         case "text":
             return [node.content]
+        case "inline" if "statements" in node.meta:
+            return [*_children(node), ["statements", *node.meta["statements"]]]
         case "softbreak":
             return [" "]
         case "code_inline":

@@ -4,8 +4,11 @@ from starlette.requests import Request
 
 from sklo.board.library import Library
 from sklo.board.view import Json
+from sklo.client.runs import Runs
+from sklo.errors import SkloError
 from sklo.experiments.compare import compare
 from sklo.experiments.evals import Evaluation, list_evals, open_eval
+from sklo.trace.projection import Trace
 
 
 class Experiments:
@@ -30,3 +33,15 @@ class Experiments:
         if not evaluation or evaluation.plan.id != name:
             evaluation = self._last = await open_eval(await self._library.runs(), name)
         return (await evaluation.report()).model_dump(mode="json")
+
+
+async def parent_of(runs: Runs, trace: Trace) -> Json:
+    """What the eval that started a run says of it, or nothing."""
+    if not trace.parent:
+        return {}
+    try:
+        report = await (await open_eval(runs, trace.parent)).report()
+    except SkloError:
+        return {}
+    trial = next((trial for trial in report.trials if trial.run == trace.id), None)
+    return {"kind": "eval", "id": report.id, "status": report.status, **trial.model_dump(mode="json")} if trial else {}

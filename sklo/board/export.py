@@ -1,6 +1,7 @@
 """One run as a single page that needs no server: the Board's own files, and the answer to all that they may ask."""
 
 import base64
+import gzip
 import hashlib
 import html
 import json
@@ -42,7 +43,8 @@ class RequestPack:
         return {"pieces": list(self._pieces), "links": list(self._links), "requests": self._requests}
 
 
-def export_page(view: RunView) -> str:
+def export_page(view: RunView, parent: Json | None = None) -> str:
+    """`parent` is what the eval or the batch that started the run says of it."""
     page = (STATIC / "index.html").read_text(encoding="utf-8")
     style = "\n".join((STATIC / name).read_text(encoding="utf-8") for name in _SHEET.findall(page))
     modules = json.dumps({"imports": {f"board/{path.name}": _module(path) for path in sorted(STATIC.glob("*.js"))}})
@@ -51,13 +53,13 @@ def export_page(view: RunView) -> str:
     inlined = (
         f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n<style>{style}</style>\n'
         f'<script type="importmap">{modules}</script>\n<script type="module">{start}</script>\n'
-        f'<script type="application/json" id="exported">{_inert(_answers(view))}</script>'
+        f'<script type="application/json" id="exported">{_inert(_answers(view, parent))}</script>'
     )
     before, _, after = _SHEET.sub("", page).partition(_SCRIPT)
     return before.replace("<title>", f"<title>{html.escape(view.trace.id)} · ") + inlined + after
 
 
-def _answers(view: RunView) -> Json:
+def _answers(view: RunView, parent: Json | None) -> Json:
     pack = RequestPack()
     for ref in dict.fromkeys(event.request or "" for event in view.requests()):
         try:
@@ -71,7 +73,8 @@ def _answers(view: RunView) -> Json:
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
         "run": run,
         "nodes": {row["key"]: view.detail(row["key"]) for row in rows},
-        "tabs": {name: tab(view) for name, tab in TABS.items()},
+        "tabs": {name: tab(view) for name, tab in TABS.items()} | {"parent": parent or {}},
+        "texts": base64.b64encode(gzip.compress(json.dumps(view.texts()).encode(), 6)).decode(),
         **pack.packed(),
     }
 

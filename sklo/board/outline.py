@@ -1,16 +1,17 @@
 """A run's events as a tree of step → turn → round → tool call. Pure, and fed one event at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from sklo.history import events as ev
+from sklo.history.work import Position
 from sklo.record import Actor, JsonObject, Ref
 from sklo.text import count, one_line
 
 Kind = Literal["step", "plan", "turn", "round", "call", "completion", "decision", "signal", "note", "end"]
 Tone = Literal["good", "warn", "bad"]
-_ROW = ("key", "kind", "label", "note", "role", "by", "turn", "round", "tone", "fault", "revision")
+_ROW = ("key", "kind", "label", "note", "role", "by", "turn", "round", "tone", "fault", "revision", "order", "form")
 _NOTE_CHARS = 100
 
 
@@ -32,6 +33,10 @@ class Node:
     """Spent by models and tools, here and below. A wait for a person would dwarf them, and is left out."""
     revision: int = 0
     """The last event that changed it."""
+    order: float = 0
+    """Its place among its siblings."""
+    form: Literal["aside", "schema"] | None = None
+    """Of a round that stood outside the transcript, or whose reply was held to a schema."""
     events: list[ev.Event] = field(default_factory=list)
     children: list["Node"] = field(default_factory=list)
     sequel: "Node | None" = None
@@ -45,6 +50,9 @@ class Node:
         given = {name: value for name in _ROW if (value := getattr(self, name)) not in (None, "")}
         return {**given, "parent": self.parent.key if self.parent else None, "seconds": round(self.seconds, 4)}
 
+    def has(self, *kinds: type[ev.Event]) -> bool:
+        return any(isinstance(event, kinds) for event in self.events)
+
     def all_events(self) -> Iterator[ev.Event]:
         yield from self.events
         for child in self.children:
@@ -52,36 +60,40 @@ class Node:
 
 
 class Outline:
-    def __init__(self, *, guided: bool = False) -> None:
+    def __init__(self) -> None:
         self.nodes: dict[str, Node] = {}
+        self.placed: list[tuple[str, ev.Event]] = []
+        """Each event in order, with the key of the node that shows it."""
         self.seen = 0
         self._step: Node | None = None
         self._turn: Node | None = None
         self._completion: Node | None = None
+        self._end: Node | None = None
         self._rounds: dict[str, Node] = {}
         self._awaited: dict[str, Node] = {}
         self._unanswered: list[Node] = []
-        self._last_requests: dict[str | None, Ref | None] = {}
+        self._overtaken: dict[str, int] = {}
+        """By round in flight, the place of the first signal that arrived after it was sent."""
+        self._last_requests: dict[tuple[str | None, bool], Ref | None] = {}
         self._context_sizes: dict[str | None, int] = {}
-        self._guided = guided
 
     def feed(self, event: ev.Event) -> None:
-        place = getattr(self, f"_on_{event.type.replace('.', '_')}", self._on_anything_else)
-        if node := place(event):
+        if node := _PLACES.get(type(event), Outline._on_anything_else)(self, event):
             node.events.append(event)
+            self.placed.append((node.key, event))
             self._touch(node)
         self.seen += 1
 
     def pending(self, request: ev.ProviderRequest) -> list[Node]:
         """The round that a request in flight will belong to, after any node above it that is not there yet."""
-        if known := self._rounds.get(_round_name(request)):
+        if request.attempt > 1 and (known := self._rounds.get(_round_name(request))):
             return [known]
         parent = self._completion or self._turn or self.nodes.get("plan")
-        above = [] if parent else [parent := Node("plan", "plan", "Plan")]
+        above = [] if parent else [parent := Node("plan", "plan", "Plan", order=-1)]
         return [*above, self._new_round(request, parent)]
 
     def _add(self, node: Node) -> Node:
-        node.key = self._free(node.key)
+        node.key, node.order = self._free(node.key), node.order or self.seen
         self.nodes[node.key] = node
         if node.parent:
             node.parent.children.append(node)
@@ -89,7 +101,7 @@ class Outline:
         return node
 
     def _free(self, name: str) -> str:
-        """A retry may hold the planner's or the validator's rounds again, under the same numbers."""
+        """A retry may hold a turn or a round again, under the same number."""
         key, times = name, 1
         while key in self.nodes:
             key = f"{name}~{(times := times + 1)}"
@@ -105,10 +117,10 @@ class Outline:
             return self._plan()
         if event.role == "validator":
             return self._judged(event)
-        return self._completion or self._turn
+        return self._completion or self._turn or self.nodes.get("plan")
 
     def _plan(self) -> Node:
-        return self.nodes.get("plan") or self._add(Node("plan", "plan", "Plan"))
+        return self.nodes.get("plan") or self._add(Node("plan", "plan", "Plan", order=-1))
 
     def _judged(self, event: ev.Event) -> Node:
         """The open completion. A fork starts with the checks of a claim that its origin made."""
@@ -128,11 +140,24 @@ class Outline:
         return None
 
     def _on_run_retried(self, _: ev.RunRetried) -> Node:
-        self._rounds = {name: node for name, node in self._rounds.items() if node.role == "worker"}
-        return self._add(Node(f"event-{self.seen}", "note", "Retried", note="with a fresh budget"))
+        """The ending was none, so it moves to where the work stopped, and the work goes on below it."""
+        is_judging = self._completion and not self._completion.has(ev.ClaimRefused, ev.StepFinished)
+        parent = self._completion if is_judging else self._turn or self.nodes.get("plan")
+        if self._end and parent:
+            self._end.parent = parent
+            parent.children.append(self._end)
+            self._touch(self._end)
+        return self._add(Node(f"event-{self.seen}", "note", "Retried", parent, "with a fresh budget"))
+
+    def _on_run_handed_over(self, event: ev.RunHandedOver) -> Node:
+        return self._note(event, "Handed over", f"to Sklo {event.version}")
 
     def _on_run_finished(self, event: ev.RunFinished) -> Node:
-        node = self._add(Node("end", "end", event.status.capitalize()))
+        for awaited in self._awaited.values():
+            awaited.note = "not answered"
+            self._touch(awaited)
+        self._awaited, self._overtaken = {}, {}
+        node = self._end = self._add(Node("end", "end", event.status.capitalize()))
         node.tone = "good" if event.status == "completed" else "bad" if event.error else "warn"
         if event.error:
             node.note, node.fault = event.error.code, event.error.message
@@ -144,14 +169,14 @@ class Outline:
         return node
 
     def _on_turn_started(self, event: ev.TurnStarted) -> Node:
-        key = f"step-{event.step}"
-        self._step = self.nodes.get(key) or self._add(
-            Node(key, "step", f"Step {event.step}", note=one_line(event.step_text, _NOTE_CHARS))
-        )
+        label = f"Step {event.step}"
+        if not self._step or self._step.label != label:
+            note = one_line(event.step_text, _NOTE_CHARS)
+            self._step = self._add(Node(f"step-{event.step}", "step", label, note=note))
         node = Node(f"turn-{event.turn}", "turn", f"Turn {event.turn}", self._step, turn=event.turn)
-        node.note, node.by = "repair" if event.repair else "", "runtime" if self._guided else None
+        node.note = "repair" if event.repair else ""
         self._turn = self._add(node)
-        if self._completion and self._completion.fault:
+        if self._completion and self._completion.has(ev.ClaimRefused):
             self._completion.sequel = node
             self._touch(self._completion)
         self._completion = None
@@ -177,13 +202,8 @@ class Outline:
     def _on_checkpoint_saved(self, _: ev.Event) -> Node | None:
         return self._turn
 
-    _on_memory_saved = _on_checkpoint_saved
-
     def _on_guidance_started(self, event: ev.GuidanceStarted) -> Node:
-        self._guided, self._unanswered = True, []
-        if self._turn and not self._turn.by:
-            self._turn.by = "runtime"
-        node = self._note(event, "Guidance takes over", event.reason)
+        node = self._note(event, "Guidance", event.reason)
         node.by = "runtime"
         return node
 
@@ -199,23 +219,30 @@ class Outline:
         return self._note(event, "Context compacted", f"about {event.tokens_before:,} → {event.tokens_after:,} tokens")
 
     def _new_round(self, event: ev.Event, parent: Node | None) -> Node:
-        node = Node(self._free(_round_name(event)), "round", f"Round {event.round}", parent, role=event.role)
-        node.turn, node.round, node.earlier_request = event.turn, event.round, self._last_requests.get(event.role)
+        name = _round_name(event)
+        node = Node(self._free(name), "round", f"Round {event.round}", parent, role=event.role)
+        node.turn, node.round, node.order = event.turn, event.round, self._overtaken.get(name, self.seen) - 0.5
+        if isinstance(event, ev.ProviderRequest):
+            node.form = "aside" if event.aside else "schema" if event.has_schema else None
+            node.earlier_request = self._last_requests.get((event.role, event.aside))
         return node
 
-    def _round(self, event: ev.Event) -> Node:
-        if (name := _round_name(event)) not in self._rounds:
-            self._rounds[name] = node = self._add(self._new_round(event, self._place(event)))
+    def _round(self, event: ev.Event, *, is_new: bool = False) -> Node:
+        name = _round_name(event)
+        if is_new or name not in self._rounds:
+            self._rounds[name] = self._add(self._new_round(event, self._place(event)))
+            self._overtaken.pop(name, None)
+        return self._rounds[name]
+
+    def _on_provider_request(self, event: ev.ProviderRequest) -> Node:
+        node = self._round(event, is_new=event.attempt == 1)
+        self._last_requests[event.role, event.aside] = event.request
+        if not event.aside:
             for call in self._unanswered:
                 if call.role == event.role:
                     call.sequel = node
                     self._touch(call)
-            self._unanswered = []
-        return self._rounds[name]
-
-    def _on_provider_request(self, event: ev.ProviderRequest) -> Node:
-        node = self._round(event)
-        self._last_requests[event.role] = event.request
+            self._unanswered = [call for call in self._unanswered if not call.sequel]
         return node
 
     def _on_provider_response(self, event: ev.ProviderResponse) -> Node:
@@ -229,7 +256,8 @@ class Outline:
             node.note = one_line(event.fault.message, _NOTE_CHARS)
         else:
             said = event.text or event.reasoning
-            notes = [f"attempt {event.attempt}" * (event.attempt > 1), one_line(said.text, _NOTE_CHARS) if said else ""]
+            attempt = f"attempt {event.attempt}" if event.attempt > 1 else ""
+            notes = [attempt, one_line(said.text, _NOTE_CHARS) if said else ""]
             node.tone, node.note = "warn" if node.fault else None, " · ".join(filter(None, notes))
         return node
 
@@ -241,7 +269,7 @@ class Outline:
         node.tone, node.fault, node.note = "bad", f"Invalid reply: {event.problem}", "invalid reply"
         return node
 
-    def _on_model_tool_call(self, event: ev.ToolCalled) -> Node:
+    def _on_tool_call(self, event: ev.ToolCalled) -> Node:
         """The runtime's own call stands beside the rounds, never under one: no model asked for it."""
         by_model = event.type == "model.tool_call"
         parent = self._round(event) if by_model else self._place(event)
@@ -249,8 +277,6 @@ class Outline:
         node.note = one_line(event.raw_arguments.text, _NOTE_CHARS) if event.raw_arguments else ""
         node.by, node.role, node.round = ("model", event.role, event.round) if by_model else ("runtime", None, None)
         return self._add(node)
-
-    _on_runtime_tool_call = _on_model_tool_call
 
     def _on_tool_result(self, event: ev.ToolReturned) -> Node:
         node = self.nodes.get(f"call-{event.call_id}") or self._note(event, event.name)
@@ -262,10 +288,15 @@ class Outline:
         return node
 
     def _on_approval_requested(self, event: ev.ApprovalRequested) -> Node:
-        node = self._awaited[event.call_id] = self._note(event, "Approval", f"of {event.tool}", "signal")
-        node.tone = "warn"
         self._show_at_call(event)
-        return node
+        return self._await(event, event.call_id, "Approval", f"of {event.tool}")
+
+    def _await(self, event: ev.Event, name: str, label: str, note: str) -> Node:
+        """After a hand-over the same thing is asked for again, and stays one row."""
+        if name not in self._awaited:
+            self._awaited[name] = self._note(event, label, note, "signal")
+            self._awaited[name].tone = "warn"
+        return self._awaited[name]
 
     def _on_approval_decided(self, event: ev.ApprovalDecided) -> Node:
         node = self._awaited.pop(event.call_id, None) or self._note(event, "Approval", kind="signal")
@@ -279,11 +310,13 @@ class Outline:
             self._touch(call)
 
     def _on_signal_awaited(self, event: ev.SignalAwaited) -> Node:
-        node = self._awaited[event.name] = self._note(event, event.name, "awaited", "signal")
-        node.tone = "warn"
-        return node
+        return self._await(event, event.name, event.name, "awaited")
 
     def _on_signal_received(self, event: ev.SignalReceived) -> Node:
+        if event.during:
+            self._overtaken.setdefault(_round_name(event.during), self.seen)
+        if event.too_late:
+            return self._note(event, event.name, "too late: the first answer stands", "signal")
         if event.kind == "say":
             return self._note(event, "Message", event.message or "", "signal")
         if event.kind == "approval":
@@ -301,11 +334,13 @@ class Outline:
         return node
 
     def _on_validator_verdict(self, event: ev.VerdictGiven) -> Node:
-        node, self._unanswered = self._judged(event), []
+        node = self._judged(event)
+        self._unanswered = [call for call in self._unanswered if call.role != "validator"]
         if event.verdict != "pass":
             problem = event.issues[0].problem if event.issues else event.verdict
             node.note = f"validator: {event.verdict}"
-            node.tone, node.fault = "bad", one_line(f"Validator{' (advisory)' * event.advisory}: {problem}", 300)
+            who = "Validator (advisory)" if event.advisory else "Validator"
+            node.tone, node.fault = "bad", one_line(f"{who}: {problem}", 300)
         return node
 
     def _on_claim_refused(self, event: ev.ClaimRefused) -> Node:
@@ -317,5 +352,37 @@ class Outline:
         return self._judged(event)
 
 
-def _round_name(event: ev.Event) -> str:
+_PLACES: dict[type[ev.Event], Callable[[Outline, Any], Node | None]] = {
+    ev.RunCreated: Outline._on_run_created,
+    ev.RunRetried: Outline._on_run_retried,
+    ev.RunHandedOver: Outline._on_run_handed_over,
+    ev.RunFinished: Outline._on_run_finished,
+    ev.PlanCreated: Outline._on_plan_created,
+    ev.TurnStarted: Outline._on_turn_started,
+    ev.TurnFinished: Outline._on_turn_finished,
+    ev.StepFinished: Outline._on_step_finished,
+    ev.GuidanceStarted: Outline._on_guidance_started,
+    ev.GuidanceDecided: Outline._on_guidance_decided,
+    ev.ContextCompacted: Outline._on_context_compacted,
+    ev.ProviderRequest: Outline._on_provider_request,
+    ev.ProviderResponse: Outline._on_provider_response,
+    ev.ProviderWaiting: Outline._on_provider_waiting,
+    ev.ReplyRejected: Outline._on_reply_rejected,
+    ev.ToolCalled: Outline._on_tool_call,
+    ev.ToolReturned: Outline._on_tool_result,
+    ev.ApprovalRequested: Outline._on_approval_requested,
+    ev.ApprovalDecided: Outline._on_approval_decided,
+    ev.SignalAwaited: Outline._on_signal_awaited,
+    ev.SignalReceived: Outline._on_signal_received,
+    ev.AssertionsChecked: Outline._on_assertions_checked,
+    ev.VerdictGiven: Outline._on_validator_verdict,
+    ev.ClaimRefused: Outline._on_claim_refused,
+    ev.RepairRequested: Outline._on_repair_requested,
+    ev.CheckpointSaved: Outline._on_checkpoint_saved,
+    ev.MemorySaved: Outline._on_checkpoint_saved,
+}
+"""The node that shows each kind of event. Any other kind gets a plain row."""
+
+
+def _round_name(event: ev.Event | Position) -> str:
     return f"{event.role}-{event.turn}.{event.round}"

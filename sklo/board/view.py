@@ -2,15 +2,18 @@
 
 import base64
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from sklo.board.outline import Node, Outline
+from sklo.board.search import Texts
 from sklo.errors import RunError, SkloError
 from sklo.history import events as ev
-from sklo.record import Body, Record, Ref
+from sklo.jsontext import compact
+from sklo.record import Ref
 from sklo.store import Store
-from sklo.store.requests import StoredRequest
-from sklo.trace.bodies import Bodies, whole_text
+from sklo.trace.bodies import Bodies
 from sklo.trace.metrics import count
 from sklo.trace.projection import Trace
 from sklo.trace.reader import Live
@@ -18,6 +21,8 @@ from sklo.trace.report import doing, ending, report
 
 Json = dict[str, Any]
 _IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
+_ROUNDS_TO_BE_TOLD = 30
+_SAYINGS = (ev.RepairRequested, ev.ClaimRefused, ev.SignalReceived)
 
 
 class NotFound(SkloError):
@@ -27,9 +32,9 @@ class NotFound(SkloError):
 class RunView:
     def __init__(self, trace: Trace, store: Store) -> None:
         self.trace, self.store, self.live = trace, store, Live()
-        self.outline = Outline(guided=bool(trace.origin and trace.origin.state.guided))
+        self.outline = Outline()
         self.bodies = Bodies(store, with_requests=False)
-        self._searchable: dict[str, tuple[int, str]] = {}
+        self._texts = Texts(self.bodies)
         self.update(self.live)
 
     def update(self, live: Live) -> None:
@@ -46,6 +51,7 @@ class RunView:
         changes: Json = {"cursor": f"{edition}:{seen}", "reset": not since, "live": self._live()}
         if since != seen:
             changes["report"] = report(trace, self.store, self.live).model_dump(mode="json")
+            changes["checkpoints"], changes["parent"] = trace.checkpoint_turns, trace.parent
             changes["nodes"] = [node.row() for node in self.outline.nodes.values() if node.revision >= since]
         return changes
 
@@ -78,11 +84,34 @@ class RunView:
         }
         if node.kind in ("step", "plan", "turn", "round"):
             detail["metrics"] = count(list(node.all_events())).model_dump()
+        if node.kind in ("completion", "signal"):
+            detail["told"] = self._told(node)
         return detail
+
+    def _told(self, node: Node) -> Json | None:
+        """What became of a repair or a message: the first round whose request held it, and else the next round."""
+        said = next((event for event in reversed(node.events) if isinstance(event, _SAYINGS)), None)
+        if not said:
+            return None
+        text = None if isinstance(said, ev.ClaimRefused) else said.message
+        later = ((key, event) for key, event in self.outline.placed if (event.seq or 0) > (said.seq or 0))
+        sent = (
+            (key, event.request)
+            for key, event in later
+            if isinstance(event, ev.ProviderRequest) and event.role == "worker" and event.request
+        )
+        rounds = [
+            (key, ref) for key, ref in islice(sent, _ROUNDS_TO_BE_TOLD) if self.outline.nodes[key].order > node.order
+        ]
+        for key, ref in rounds if text else ():
+            with suppress(RunError):
+                if compact(text)[1:-1] in self.bodies.requests.read(ref):
+                    return {"key": key, "request": ref, "verbatim": True}
+        return {"key": rounds[0][0], "request": rounds[0][1], "verbatim": False} if rounds else None
 
     def key_of(self, seq: int) -> str | None:
         """The node that shows an event."""
-        return next((node.key for node in self.outline.nodes.values() if any(e.seq == seq for e in node.events)), None)
+        return next((key for key, event in self.outline.placed if event.seq == seq), None)
 
     def _expand(self, event: ev.Event) -> Json:
         fields: Json = self.bodies.expand(event)
@@ -113,31 +142,13 @@ class RunView:
         self.sent(ref)
         return {"body": self.bodies.requests.read(ref)}
 
+    def texts(self) -> dict[str, str]:
+        """All that a search looks through, by node."""
+        return {key: self._texts.of(node) for key, node in self.outline.nodes.items()}
+
+    def text(self, key: str) -> Json:
+        return {"text": self.texts().get(key, "")}
+
     def search(self, query: str) -> Json:
-        """The nodes that hold a text, in any letter case. A prompt's text is found where it is first sent."""
-        wanted = query.lower()
-        return {"keys": [node.key for node in self.outline.nodes.values() if wanted in self._text_of(node)]}
-
-    def _text_of(self, node: Node) -> str:
-        if self._searchable.get(node.key, (None,))[0] != node.revision:
-            texts = [node.label, node.note, *(text for event in node.events for text in self._texts(event))]
-            self._searchable[node.key] = node.revision, "\n".join(texts).lower()
-        return self._searchable[node.key][1]
-
-    def _texts(self, value: object) -> Iterator[str]:
-        match value:
-            case str():
-                yield value
-            case Body():
-                yield whole_text(value, self.store)
-            case ev.ProviderRequest(request=str(ref)):
-                try:
-                    yield self.bodies.requests.added(self.store.load(StoredRequest, ref))
-                except RunError:
-                    return
-            case tuple() | list():
-                yield from (text for item in value for text in self._texts(item))
-            case dict():
-                yield from self._texts(list(value.items()))
-            case Record():
-                yield from self._texts([item for name, item in value if name not in ("type", "time", "response")])
+        """The nodes that hold a text, in any letter case."""
+        return {"keys": [key for key, text in self.texts().items() if query.lower() in text.lower()]}

@@ -72,6 +72,7 @@ async def export(run: Run, /, *, output: Annotated[Path | None, Parameter(name=[
     output
         The file to write. Default: the run's id and .html.
     """
+    from sklo.board.experiments import parent_of
     from sklo.board.export import export_page
     from sklo.board.view import RunView
     from sklo.client.runs import Runs
@@ -83,7 +84,7 @@ async def export(run: Run, /, *, output: Annotated[Path | None, Parameter(name=[
     view = RunView(reader.trace, runs.store)
     view.update(reader.live)
     output = output or Path(re.sub(r"[^\w-]+", "-", reader.trace.id)[:60] + ".html")
-    page = export_page(view).encode()
+    page = export_page(view, await parent_of(runs, reader.trace)).encode()
     if output.exists() and not output.is_file():  # Such as /dev/stdout, which must not be replaced.
         output.write_bytes(page)
         return

@@ -65,6 +65,8 @@ class Comparison(Record):
     shared_rounds: int
     parting: Parting | None
     artifacts: tuple[FileDifference, ...]
+    same_start: bool = True
+    """Whether the two runs' figures cover the same work. A fork's leave out the turns that it inherited."""
 
 
 async def compare(runs: Runs, a: RunReader, b: RunReader) -> Comparison:
@@ -84,10 +86,16 @@ async def compare(runs: Runs, a: RunReader, b: RunReader) -> Comparison:
             config=tuple(config_differences(reports[0].config, reports[1].config)),
             shared_rounds=shared,
             parting=parting,
+            same_start=_start(reports[0]) == _start(reports[1]),
             artifacts=tuple(_difference(path, files_a.get(path), files_b.get(path), runs.store) for path in paths),
         )
 
     return await asyncio.to_thread(work)
+
+
+def _start(report: Report) -> tuple[str, int] | None:
+    origin = report.forked_from
+    return (origin.run, origin.turn) if origin and origin.turn else None
 
 
 def config_differences(a: JsonValue, b: JsonValue, key: str = "") -> Iterator[Setting]:

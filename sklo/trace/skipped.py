@@ -3,8 +3,6 @@
 from sklo.config import Artifact, RunConfig
 from sklo.history.work import ArtifactReport, Assertions
 
-_FORMATS = ("json", "jsonl", "yaml", "toml", "csv", "tsv")
-
 
 def skipped_assertions(config: RunConfig, checked: Assertions) -> dict[str, tuple[str, ...]]:
     failed: dict[str, set[str]] = {}
@@ -18,7 +16,7 @@ def skipped_assertions(config: RunConfig, checked: Assertions) -> dict[str, tupl
 
 
 def _skipped(artifact: Artifact, found: ArtifactReport, failed: set[str]) -> tuple[str, ...]:
-    """History lists `contract` as asserted even for a file that didn't parse, which no schema was held against."""
+    """A history of version 0.1.0 lists `contract` as asserted even for a file that isn't JSON."""
     due = {"contract": artifact.contract, "sections": artifact.sections, "cites_evidence": artifact.cites_evidence}
-    ran = set(found.asserted) if failed.isdisjoint(_FORMATS) else set(found.asserted) - {"contract"}
+    ran = set(found.asserted) - {"contract"} if "json" in failed else set(found.asserted)
     return tuple(name for name, is_due in due.items() if is_due and name not in ran | failed)

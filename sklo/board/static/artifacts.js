@@ -1,67 +1,86 @@
 // Each artifact as the checks saw it, version by version.
 
 import { code, diff, jsonText } from "./code.js";
-import { failedChecks, issue } from "./completion.js";
+import { failedChecks, issue, skippedCheck } from "./completion.js";
 import { h } from "./dom.js";
 import { bytes } from "./format.js";
+import { linking, marks, originList, statementList, tally, unsupportedList } from "./grounding.js";
 import { nodeLink, nodeList, nodeName } from "./nodes.js";
 import { artifactRow } from "./overview.js";
+import { href, replaceRoute } from "./routes.js";
 import { empty, facts, notice, quiet, section, switcher, unfolded } from "./widgets.js";
 
 const TAGS = /^(h[1-6]|p|ul|ol|li|blockquote|pre|code|em|strong|s|hr|br|table|thead|tbody|tr|th|td)$/;
 
-export function artifactsTab(run, { versions, writes, unchecked }, chosen) {
+export function artifactsTab(run, { versions, writes, unchecked }, chosen, versionKey) {
   const { artifacts } = run.report;
   const others = Object.keys(writes).filter((path) => !artifacts.some((one) => one.path === path));
   const all = [...artifacts, ...others.map((path) => ({ path, violations: [] }))];
-  if (!all.length) return empty("No artifacts", "This run has declared no file and written none.");
-  const { path } = all.find((one) => one.path === chosen) ?? all[0];
+  if (!all.length && !chosen) return empty("No artifacts", "This run has declared no file and written none.");
+  const path = chosen ?? all[0].path;
   const own = (byPath) => Object.hasOwn(byPath, path) && byPath[path];
   const calls = (own(writes) || []).map((key) => run.nodes.get(key)).filter(Boolean);
   const rows = all.map((one) => artifactRow(run, one, one.path === path));
   const shown = [
     h("h2.mono", path),
-    own(versions) ? allVersions(run, path, own(versions)) : quiet("No check has read it."),
+    own(versions) ? allVersions(run, path, own(versions), versionKey) : quiet("No check has read it."),
     own(unchecked) && section("At the last checkpoint", content(path, own(unchecked))),
     calls.length > 0 && section("Written by", nodeList(run, calls, { name: nodeName })),
   ];
-  return h(".artifacts", h("nav.list", rows), h("", shown));
+  const unknown = notice("bad", h("span", "This run has no artifact ", h("code", path), "."));
+  return h(".artifacts", h("nav.list", rows), h("", all.some((one) => one.path === path) ? shown : unknown));
 }
 
 /** Tabs whose choice outlasts a redraw. */
-function choice(name, views, fallback) {
-  return switcher(views, unfolded.get(name) ?? fallback, (chosen) => unfolded.set(name, chosen));
+function choice(name, views) {
+  return switcher(views, unfolded.get(name), (chosen) => unfolded.set(name, chosen));
 }
 
-function allVersions(run, path, versions) {
-  const name = (one) => `${one.violations.length + one.issues.length ? "✕" : "✓"} Turn ${one.turns.join(", ")}`;
-  const views = Object.fromEntries(versions.map((one) => [name(one), () => version(run, path, one)]));
-  return choice("version", views, name(versions.at(-1)));
-}
-
-function version(run, path, { key, sha256, size, violations, issues, unavailable, ...file }) {
+/** A version is addressed by the key of a completion that checked it. */
+function allVersions(run, path, versions, key) {
+  const shown = key ? versions.findLast((one) => one.keys.includes(key)) : versions.at(-1);
+  const button = (one) => {
+    const onclick = () => replaceRoute(href("runs", run.id, "artifacts", path, one.keys[0]));
+    const name = `${one.violations.length + one.issues.length ? "✕" : "✓"} Turn ${one.turns.join(", ")}`;
+    return h("button", { role: "tab", "aria-selected": String(one === shown), onclick }, name);
+  };
   return [
-    facts({
-      "Judged in": nodeLink(run, key),
-      Size: sha256 && bytes(size),
-      "SHA-256": sha256 && h("span.mono", sha256),
-    }),
-    violations.length + issues.length > 0 && h(".card", failedChecks(violations), issues.map(issue)),
-    unavailable && notice("bad", unavailable),
-    file.text != null ? content(path, file) : sha256 && !unavailable && quiet("It is binary, or too large to keep."),
+    h(".switcher", { role: "tablist" }, versions.map(button)),
+    h(".switched", shown ? version(run, path, shown) : notice("bad", "It has no such version. Choose one above.")),
   ];
 }
 
-function content(path, { text, rendered, diff: change }) {
-  return choice("view", {
-    Rendered: rendered && (() => h(".document", rendered.map(element))),
-    Source: () => (/\.json$/i.test(path) ? jsonText : code)(text, { whole: true }),
-    "Changes from the version before": change && (() => diff(change)),
-  });
+function version(run, path, { keys, sha256, size, violations, issues, skipped, unavailable, ...file }) {
+  const faults = [failedChecks(violations), skipped.map(skippedCheck), issues.map(issue)].flat();
+  return [
+    facts({
+      "Checked in": keys.map((key, at) => [at > 0 && "; ", nodeLink(run, key)]),
+      Size: sha256 && bytes(size),
+      "SHA-256": sha256 && h("span.mono", sha256),
+    }),
+    faults.length > 0 && h(".card", faults),
+    unavailable && notice("bad", unavailable),
+    unsupportedList(file.unsupported),
+    file.statements.length > 0 && tally(file.statements),
+    file.text != null ? content(path, file) : sha256 && !unavailable && quiet("It is binary, or too large to keep."),
+    originList(run, file.origins),
+  ];
 }
 
-function element(node) {
-  if (typeof node === "string") return node;
-  const [tag, ...children] = node;
-  return h(TAGS.test(tag) ? tag : "span", children.map(element));
+function content(path, { text, rendered, diff: change, statements = [] }) {
+  const linked = linking(statements);
+
+  function element(node) {
+    if (typeof node === "string") return linked(node);
+    const [tag, ...children] = node;
+    if (tag === "statements") return children.map((index) => marks(statements[index]));
+    return h(TAGS.test(tag) ? tag : "span", children.map(element));
+  }
+
+  return choice("view", {
+    Rendered: rendered && (() => h(".document", rendered.map(element))),
+    Source: () => (/\.json$/i.test(path) ? jsonText : code)(text, { whole: true, colour: linked }),
+    Statements: statements.length > 0 && (() => statementList(statements)),
+    "Changes from the version before": change && (() => diff(change)),
+  });
 }

@@ -1,6 +1,7 @@
 // Texts, JSON and diffs, shown as they are.
 
 import { fill, h } from "./dom.js";
+import { holdsSought } from "./finding.js";
 import { count } from "./format.js";
 import { copyButton, quiet, unfolded } from "./widgets.js";
 
@@ -17,7 +18,7 @@ export function code(text, { whole = false, colour = (part) => part } = {}) {
   const lines = text.replace(/\n$/, "").split("\n");
   const start = lines.slice(0, SHOWN_LINES).join("\n").slice(0, SHOWN_CHARS);
   const name = `${text.length} ${text.slice(0, 40)}`;
-  const isCut = !whole && !unfolded.get(name) && text.length > start.length + 200;
+  const isCut = !whole && !unfolded.get(name) && text.length > start.length + 200 && !holdsSought(text);
   const block = h("pre", text ? colour(isCut ? start : text) : h("span.faint", "(empty)"));
 
   function showAll({ target }) {
@@ -40,9 +41,9 @@ export function json(value, options) {
 }
 
 /** Colours a text that is meant to be JSON, and changes none of it. */
-export function jsonText(text, options) {
+export function jsonText(text, { colour: within = (part) => part, ...options } = {}) {
   const kind = (token) => (token.endsWith(":") ? "key" : token.startsWith('"') ? "string" : "literal");
-  const paintToken = (part, index) => (index % 2 ? h(`span.json-${kind(part)}`, part) : part);
+  const paintToken = (part, index) => (index % 2 ? h(`span.json-${kind(part)}`, within(part)) : part);
   const colour = (part) => (part.length > MOST_COLOURED_CHARS ? part : part.split(JSON_TOKEN).map(paintToken));
   return code(text, { ...options, colour });
 }

@@ -7,7 +7,7 @@ import { COUNTERS } from "./metrics.js";
 import { href } from "./routes.js";
 import { follow, setPlace } from "./shell.js";
 import { source } from "./source.js";
-import { fold, guidedTag, prose, quiet, scriptedTag, section, status, table, tag, unfolded } from "./widgets.js";
+import { fold, guidedTag, notice, prose, quiet, scriptedTag, section, status, table, tag, unfolded } from "./widgets.js";
 
 const FILES = { same: "the same", differs: "differs", only_a: "only in A", only_b: "only in B", neither: "in neither" };
 
@@ -25,39 +25,43 @@ export function comparePage({ parts: [, a = "", b = ""] }, signal) {
   return { element: follow(element, signal, refresh) };
 }
 
-function comparison({ a, b, config, shared_rounds, parting, artifacts }) {
+function comparison({ a, b, config, shared_rounds, parting, artifacts, same_start }) {
   const value = (given) =>
     given == null
       ? h("span.faint", "not set")
       : h("span.mono", typeof given === "string" ? given : JSON.stringify(given));
   const settings = config.map((setting) => [h("span.mono", setting.key), value(setting.a), value(setting.b)]);
   const alike = count(shared_rounds, "round");
+  const idle = Object.entries({ A: a, B: b }).find(([, one]) => one.forked_from && !one.metrics.by_role.worker?.rounds);
+  const same = `Nowhere: the replies and results are the same through ${alike}.`;
+  const inherited = idle && `${idle[0]} inherited all of the worker's rounds, and its own model wasn't asked.`;
   return [
     h(".lead", h("h1", "Compare"), h("a.button", { href: href("compare", b.id, a.id) }, "Swap")),
     h(".sides", outcome("A", a), outcome("B", b)),
+    inherited && notice("warn", inherited),
     section(
       "Config differences",
       config.length ? h(".settings", table(["Key", "A", "B"], settings, 3)) : quiet("None."),
     ),
     parting
       ? section(`Where they part, after ${alike} alike`, h(".sides", move("A", parting.a), move("B", parting.b)))
-      : section("Where they part", quiet(`Nowhere: the replies and results are the same through ${alike}.`)),
+      : section("Where they part", quiet(inherited ? "Nowhere, since only one of them did the work." : same)),
     section("Artifacts, from A to B", artifacts.length ? artifacts.map(file) : quiet("Neither run has any.")),
     section(
       "Metrics",
-      table(["", "A", "B", "B against A"], figures(a, b)),
-      (a.forked_from || b.forked_from) && h("p.faint", "A fork's figures leave out the turns that it inherited."),
+      !same_start && quiet("A fork's figures leave out the turns that it inherited, so these don't compare."),
+      table(["", "A", "B", ...(same_start ? ["B against A"] : [])], figures(a, b, same_start)),
     ),
   ];
 }
 
-function outcome(side, { id, status: name, error, assurance, doing, config, scripted, guided }) {
+function outcome(side, { id, status: name, error, assurance, doing, config, scripted, guided, metrics }) {
   const labels = [scripted && scriptedTag(), guided && guidedTag(), status(name)];
   return h(
     ".card",
     h(".lead", h("b.side", side), h("a.mono", { href: href("runs", id) }, id), labels),
     h("p", error ? [h("code.bad", error.code), " ", prose(error.message)] : (assurance ?? doing)),
-    h("p.faint", String(config.roles?.worker?.model ?? "")),
+    h("p.faint", String(config.roles?.worker?.model ?? ""), !metrics.by_role.worker?.rounds && " (not asked)"),
   );
 }
 
@@ -82,11 +86,11 @@ function file({ path, status: state, diff: change }) {
   );
 }
 
-function figures(a, b) {
+function figures(a, b, withChange) {
   const rows = { seconds: ["Duration", duration], turns: ["Turns", number], ...COUNTERS };
   return Object.entries(rows).map(([name, [label, read]]) => {
     const [one, other] = [a, b].map((report) => report[name] ?? report.metrics[name]);
-    return [label, read(one), read(other), h("span.quiet", change(one, other, read))];
+    return [label, read(one), read(other), ...(withChange ? [h("span.quiet", change(one, other, read))] : [])];
   });
 }
 

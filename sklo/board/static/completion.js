@@ -1,11 +1,11 @@
 // A completion: the claim beside what the checks found, and the repair that followed.
 
-import { code } from "./code.js";
 import { h } from "./dom.js";
 import { bytes, count } from "./format.js";
 import { icon } from "./icons.js";
 import { heading, nodeList, nodeName } from "./nodes.js";
 import { href } from "./routes.js";
+import { repairSent } from "./told.js";
 import { notice, quiet, section, tag } from "./widgets.js";
 
 export function completionDetail(run, node) {
@@ -14,6 +14,10 @@ export function completionDetail(run, node) {
   const [repair] = node.all("repair.requested");
   const [finished] = node.all("step.finished");
   const checks = node.all("assertions.checked");
+  const verdicts = node.all("validator.verdict");
+  const step = run.nodes.get(run.nodes.get(node.parent)?.parent);
+  const isLastStep = step?.label === `Step ${run.report.steps.length || 1}`;
+  const isUnjudged = refused && isLastStep && !verdicts.length && run.report.config.validation !== "off";
   const below = run.children(node.key);
   const isFalse = refused?.action === "complete" && refused.by === "model";
   const endsOnlyAStep = finished && claim?.action === "complete" && finished.step < run.report.steps.length;
@@ -30,14 +34,15 @@ export function completionDetail(run, node) {
       section(node.by === "runtime" ? "The runtime's claim" : "The model's claim", claimed(claim)),
       h(
         "",
-        section("Assertions", checks.length ? checks.map((one) => assertions(run, one)) : nothingChecked(node)),
-        node.all("validator.verdict").map(verdict),
+        section("Assertions", checks.length ? checks.map((one) => assertions(run, one, node.key)) : nothingChecked(node)),
+        verdicts.map(verdict),
+        isUnjudged && section("The validator's verdict", quiet("It wasn't asked, since an assertion had failed.")),
       ),
     ),
     below.length > 0 && section("While it was judged", nodeList(run, below)),
-    repair && section("The repair: what the worker was told", code(repair.message)),
+    refused && repairSent(run, node.told, repair?.message),
     node.sequel && section("The turn that answered", nodeList(run, [run.nodes.get(node.sequel)].filter(Boolean))),
-    refused && !repair && !run.live && notice("bad", "No repair followed: the run ended here."),
+    refused && !repair && !node.sequel && !run.live && notice("bad", "No repair followed: the run ended here."),
   ];
 }
 
@@ -51,19 +56,26 @@ function nothingChecked(node) {
   return quiet(node.tone ? "Nothing was checked: the step has no artifacts of its own." : "Not checked yet.");
 }
 
-function assertions(run, { artifacts, violations }) {
+function assertions(run, { artifacts, violations, skipped }, key) {
   const paths = new Set([...artifacts.map((one) => one.path), ...violations.map((one) => one.artifact)]);
   if (!paths.size) return quiet("The run has no artifact to check.");
   return [...paths].map((path) => {
     const artifact = artifacts.find((one) => one.path === path);
     const own = violations.filter((one) => one.artifact === path);
-    const passed = (artifact?.asserted ?? []).filter((name) => !own.some((one) => one.assertion === name));
-    const link = { href: href("runs", run.id, "artifacts", path) };
+    const notRun = Object.hasOwn(skipped, path) ? skipped[path] : [];
+    const others = [...notRun, ...own.map((one) => one.assertion)];
+    const passed = (artifact?.asserted ?? []).filter((name) => !others.includes(name));
+    const link = { href: href("runs", run.id, "artifacts", path, key) };
     const title = artifact ? h("a.mono", link, path) : h("b.mono", path || "The run");
     const size = artifact?.sha256 && h("span.faint", { title: `sha256 ${artifact.sha256}` }, bytes(artifact.size));
     const ticks = passed.map((name) => h(".check.good", icon("good"), h("span.mono", name)));
-    return h(".card", h(".lead", title, size), ticks.length > 0 && h(".passed", ticks), failedChecks(own));
+    const lead = h(".lead", title, size);
+    return h(".card", lead, ticks.length > 0 && h(".passed", ticks), failedChecks(own), notRun.map(skippedCheck));
   });
+}
+
+export function skippedCheck(name) {
+  return h(".check.skipped", icon("cancelled"), h("span.mono", name), "skipped: there was nothing to run it on");
 }
 
 export function failedChecks(violations) {
@@ -80,8 +92,12 @@ export function issue({ artifact, problem, fix }) {
   );
 }
 
-function verdict({ verdict: given, issues, advisory, parts }) {
-  const remarks = [advisory && "advisory, so it blocks nothing", parts > 1 && `judged in ${count(parts, "part")}`];
+function verdict({ verdict: given, issues, advisory, parts, judged }) {
+  const remarks = [
+    advisory && "advisory, so it blocks nothing",
+    parts > 1 && `judged in ${count(parts, "part")}`,
+    judged.length > 0 && `${count(judged.length, "statement")} judged one by one`,
+  ];
   const lead = h(
     ".lead",
     tag(given, given === "pass" ? "good" : "bad"),

@@ -3,6 +3,7 @@
 import { callDetail } from "./call.js";
 import { completionDetail } from "./completion.js";
 import { h, paint } from "./dom.js";
+import { highlight, matchesIn, sought } from "./finding.js";
 import { showTokens } from "./live.js";
 import { overview } from "./overview.js";
 import { decisionDetail, endDetail, noteDetail, planDetail, signalDetail, stepDetail, turnDetail } from "./parts.js";
@@ -21,36 +22,38 @@ const DETAILS = {
   note: noteDetail,
   end: endDetail,
 };
-const MOST_HIGHLIGHTS = 500;
 
 export function detailPane(run) {
   const element = h("article.detail", { tabindex: -1 });
   let wanted = null;
   let shownKey = null;
-  let query = "";
 
   async function content(key) {
-    if (key === "overview") return () => overview(run);
+    if (key === "overview") return { render: () => overview(run) };
     const node = await run.get("node", { key });
     const missing = node.events.find((event) => event.unavailable);
-    const render = await DETAILS[node.kind](run, {
+    const render = await (DETAILS[node.kind] ?? noteDetail)(run, {
       ...node,
       all: (type) => node.events.filter((e) => e.type === type),
     });
-    return () => [render, missing && notice("bad", missing.unavailable)];
+    const [title, ...rest] = render;
+    const matches = sought.text && matchesIn((await run.get("text", { key })).text);
+    return { node, render: () => [title, matches, rest, missing && notice("bad", missing.unavailable)] };
   }
 
   async function draw(key) {
     showTokens(element, run);
     const inFlight = key === run.liveKey && [run.live.progress?.request];
-    const state = JSON.stringify([key, key === "overview" ? run.cursor : run.nodes.get(key)?.revision, inFlight]);
+    const { kind, revision } = run.nodes.get(key) ?? {};
+    const looksAhead = key === "overview" || ["completion", "signal"].includes(kind);
+    const state = JSON.stringify([key, looksAhead ? run.cursor : revision, inFlight, sought.text]);
     if (state === wanted) return;
     wanted = state;
     if (key !== shownKey) unfolded.clear();
     try {
-      const render = await content(key);
+      const { node, render } = await content(key);
       if (state !== wanted) return;
-      paint(element, state, render);
+      paint(element, node ? [key, revision, node.told, !run.live, inFlight, sought.text] : state, render);
     } catch (error) {
       if (error.name !== "Error") reportError(error);
       if (state !== wanted) return;
@@ -62,22 +65,7 @@ export function detailPane(run) {
     showTokens(element, run);
   }
 
-  function highlight(text = query) {
-    query = text;
-    const ranges = [];
-    const pattern = new RegExp(query.replace(/[^\w\s]/g, "\\$&"), "gi");
-    const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-    while (query && ranges.length < MOST_HIGHLIGHTS && texts.nextNode()) {
-      for (const { index, 0: found } of texts.currentNode.data.matchAll(pattern)) {
-        const [startContainer, endContainer] = [texts.currentNode, texts.currentNode];
-        ranges.push(
-          new StaticRange({ startContainer, endContainer, startOffset: index, endOffset: index + found.length }),
-        );
-      }
-    }
-    CSS.highlights?.set("found", new Highlight(...ranges.slice(0, MOST_HIGHLIGHTS)));
-  }
-
-  new MutationObserver(() => query && highlight()).observe(element, { childList: true, subtree: true });
-  return { element, draw, highlight };
+  const relight = () => (sought.text || CSS.highlights?.get("found")?.size) && highlight(element);
+  new MutationObserver(relight).observe(element, { childList: true, subtree: true });
+  return { element, draw };
 }

@@ -1,5 +1,5 @@
 import { fill, h } from "./dom.js";
-import { notice } from "./widgets.js";
+import { refused } from "./widgets.js";
 
 export function showDialog(title, ...content) {
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, h("h2", title), content);
@@ -8,7 +8,7 @@ export function showDialog(title, ...content) {
   return dialog;
 }
 
-/** A form that closes once `submit` succeeds. If that fails it says why, and keeps what was typed. */
+/** A form that closes once `submit` succeeds. If that fails it says why, and keeps what was typed, as Esc does. */
 export function askFor(title, { fields = [], action, tone = "primary", dismiss = "Close", submit }) {
   const problem = h("");
   const button = h(`button.button.${tone}`, action);
@@ -24,19 +24,28 @@ export function askFor(title, { fields = [], action, tone = "primary", dismiss =
       await submit(Object.fromEntries(new FormData(event.target)));
       dialog.close();
     } catch (error) {
-      fill(problem, notice("bad", error.message));
+      fill(problem, refused(error));
     }
     button.disabled = false;
   }
 
   const close = h("button.button", { type: "button", onclick: () => dialog.close() }, dismiss);
-  const dialog = showDialog(title, h("form", { onsubmit }, fields, problem, h(".buttons", close, button)));
+  const form = h("form", { onsubmit }, fields, problem, h(".buttons", close, button));
+  const dialog = showDialog(title, form);
+  const typed = () => JSON.stringify([...new FormData(form)]);
+  const untouched = typed();
+  const keep = (event) => typed() !== untouched && event.preventDefault();
+  const onKey = (event) => event.key === "Escape" && keep(event); // A second Esc in a row sends no `cancel`.
+  addEventListener("keydown", onKey);
+  dialog.addEventListener("close", () => removeEventListener("keydown", onKey));
+  dialog.addEventListener("cancel", keep);
+  return form;
 }
 
 export function field(label, name, { hint, rows, value, ...attributes } = {}) {
   const input = h(rows ? "textarea" : "input", { name, rows, spellcheck: "false", ...attributes });
   input.value = value ?? "";
-  return h("label.field", h("span", label, hint && h("small", hint)), input);
+  return h("label.field", h("span", label, hint && [" ", h("small", hint)]), input);
 }
 
 export function lines(text) {

@@ -1,5 +1,7 @@
 // Builds elements. A string only ever becomes a text node, so nothing that a model wrote can run.
 
+import { asText } from "./exact.js";
+
 const SVG = "http://www.w3.org/2000/svg";
 const INVISIBLE = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069]|\r(?!\n)/g;
 
@@ -35,7 +37,7 @@ export function fill(element, ...children) {
   if (element.firstChild) element.replaceChildren();
   for (const child of children.flat(Infinity)) {
     if (child == null || child === false || child === "") continue;
-    element.append(child instanceof Node ? child : visible(String(child)));
+    element.append(child instanceof Node ? child : visible(asText(child)));
   }
   return element;
 }

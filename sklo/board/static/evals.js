@@ -10,7 +10,7 @@ import { source } from "./source.js";
 import { empty, facts, notice, quiet, scriptedTag, section, status, table, tag } from "./widgets.js";
 
 /** Each outcome's words, tone and icon. */
-const OUTCOMES = {
+export const OUTCOMES = {
   right: ["right", "good", "good"],
   wrong: ["completed but wrong", "bad", "bad"],
   failed: ["failed", "warn", "cancelled"],
@@ -32,11 +32,15 @@ export function evalsPage({ parts: [, id] }, signal) {
   async function refreshOne() {
     const { seconds, ...report } = await source.get("eval", { id });
     paint(head, [report.status, report.done], () => progress(report, seconds));
-    paint(body, [report.scores, report.trials], () => [scores(report.scores), grid(report), mistakes(report.trials)]);
+    paint(body, [report.scores, report.trials, report.status], () => results(report));
     return report.status === "running" ? 1000 : 30_000;
   }
 
   return { element: follow(element, signal, id ? refreshOne : refreshAll) };
+}
+
+function results(report) {
+  return [scores(report.scores), grid(report), mistakes(report.trials)];
 }
 
 function listing(evals) {
@@ -112,10 +116,12 @@ function scores(all) {
   ];
   const note =
     "The ranges are 95% intervals. False passes and false fails are the validator's. Tokens and time are means.";
-  return section("Scores", table(header, all.map(row), 2), h("p.faint", note));
+  return section("Scores", h(".scores", table(header, all.map(row), 2)), h("p.faint", note));
 }
 
-function grid({ trials, scores: all }) {
+function grid({ trials, scores: all, status: name }) {
+  const unscored = name === "running" ? ["running", "running", "running"] : ["stopped, not scored", "", "cancelled"];
+  const cell = (trial) => trialCell(trial, unscored);
   const configs = all.map((score) => score.config);
   const row = ([task, own]) => [
     task,
@@ -140,9 +146,9 @@ function mistakes(trials) {
   return others.length > 0 && section("What went wrong", h(".list", others.map(row)));
 }
 
-function cell({ run, seed, result }) {
+function trialCell({ run, seed, result }, unscored) {
   if (!run) return h("span.tag", "not started");
-  const [words, tone, glyph] = result ? OUTCOMES[result.outcome] : ["running", "running", "running"];
+  const [words, tone, glyph] = result ? OUTCOMES[result.outcome] : unscored;
   const about = [
     seed != null && `seed ${seed}`,
     result?.guided && "guided",

@@ -24,7 +24,7 @@ export function runHeader(run) {
     paint(title, [report.status, report.guided, report.config.goal], () => titleOf(report));
     paint(reason, [report.status, report.error, report.assurance, live?.doing], () => reasonOf(report, live));
     paint(buttons, [report.status, health.temporal_web], () => !source.exported && actions(run));
-    paint(figures, [metrics, budget_used, steps], () => figuresOf(run, clock));
+    paint(figures, [metrics, budget_used, steps, !live], () => figuresOf(run, clock));
     clock.textContent = duration(live ? Math.floor(run.seconds) : run.seconds);
   }
 
@@ -59,6 +59,8 @@ function figuresOf(run, clock) {
     "span.pips",
     steps.map((step) => h(`i.${step.done ? "done" : ""}`, { title: step.text })),
   );
+  const { model } = run.role("worker");
+  const isUnasked = !run.live && !metrics.by_role.worker?.rounds;
   const originName = origin && `${origin.run}, turn ${origin.turn}`;
   return facts({
     Plan: steps.length > 0 && h("span.gauge", pips, `${done} / ${steps.length}`),
@@ -67,7 +69,7 @@ function figuresOf(run, clock) {
     "False claims": h(`span.${metrics.false_claims ? "bad" : ""}`, number(metrics.false_claims)),
     Tokens: number(metrics.total_tokens),
     Time: clock,
-    Model: run.role("worker").model,
+    Model: model && [model, isUnasked && h("span.warn", " (not asked)")],
     "Forked from": origin && (source.exported ? originName : h("a", { href: href("runs", origin.run) }, originName)),
   });
 }

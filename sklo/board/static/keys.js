@@ -22,7 +22,7 @@ export function listenForKeys(bindings) {
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
     if (event.target.matches("input:not([type=checkbox]), textarea, select")) {
-      if (event.key === "Escape") event.target.blur();
+      if (event.key === "Escape") leave(event.target);
       return;
     }
     if (event.key === "Enter" && event.target.matches("a, button, summary")) return;
@@ -31,6 +31,14 @@ export function listenForKeys(bindings) {
     event.preventDefault();
     action();
   });
+}
+
+function leave(field) {
+  if (field.type === "search") {
+    field.value = "";
+    field.dispatchEvent(new Event("input"));
+  }
+  field.blur();
 }
 
 export function showKeys() {

@@ -10,6 +10,7 @@ import { startRun } from "./start.js";
 import { empty, scriptedTag, status } from "./widgets.js";
 
 const STATUSES = ["", "waiting", "running", "completed", "failed", "cancelled"];
+const SEARCHED = ["id", "goal", "work_dir", "error", "error_message", "waiting_for", "held_up"];
 const AT_ONCE = 100;
 
 export function listPage({ query }, signal) {
@@ -20,7 +21,7 @@ export function listPage({ query }, signal) {
   let limit = AT_ONCE;
   let current = null;
 
-  const search = h("input", { type: "search", placeholder: "Search goals, ids and folders", value: filter.text });
+  const search = h("input", { type: "search", placeholder: "Search goals, ids, folders and errors", value: filter.text });
   const models = h("select", { "aria-label": "Model", onchange: () => narrow({ model: models.value }) });
   const compare = h(
     "button.button",
@@ -112,7 +113,7 @@ export function listPage({ query }, signal) {
 
 function matching(runs, { text, status: name, model }) {
   const words = text.toLowerCase().split(/\s+/);
-  const about = (run) => [run.id, run.goal, run.work_dir, run.error, run.waiting_for, ...run.models].join(" ");
+  const about = (run) => [...SEARCHED.map((name) => run[name]), run.forked_from?.run, ...run.models].join(" ");
   return runs
     .filter((run) => (!name || run.status === name) && (!model || run.models.includes(model)))
     .filter((run) => words.every((word) => about(run).toLowerCase().includes(word)));
@@ -120,12 +121,18 @@ function matching(runs, { text, status: name, model }) {
 
 function header() {
   const texts = ["", "Status", "Goal"].map((name) => h("th", name));
-  const figures = ["Started", "Took", "Tokens"].map((name) => h("th.figure", name));
+  const figures = [h("th.figure", "Started"), h("th.figure.minor", "Took"), h("th.figure.minor", "Tokens")];
   return h("thead", h("tr", texts, h("th.models", "Models"), figures));
 }
 
 function cells(run, onchange) {
-  const why = run.waiting_for ? h("b.warn", `Needs you: ${run.waiting_for}`) : run.error && h("b.bad", run.error);
+  const origin = run.forked_from;
+  const why = [
+    run.waiting_for && h("b.warn", `Needs you: ${run.waiting_for}`),
+    run.held_up && h("span.why.warn", { title: run.held_up }, run.held_up),
+    run.error && h("b.bad", run.error),
+    run.error_message && h("span.why", { title: run.error_message }, run.error_message),
+  ];
   const models = run.models.map((name) => h("", name));
   return [
     h("td.pick", h("input", { type: "checkbox", "aria-label": `Compare ${run.id}`, onchange })),
@@ -133,12 +140,18 @@ function cells(run, onchange) {
     h(
       "td.goal",
       h("a", { href: href("runs", run.id), title: run.goal }, run.goal || run.id),
-      h(".meta", h("span.mono", run.id), run.scripted && scriptedTag(), why),
+      h(
+        ".meta",
+        h("span.mono", run.id),
+        run.scripted && scriptedTag(),
+        origin && h("span", icon("fork"), `fork of ${origin.run}, turn ${origin.turn}`),
+        why,
+      ),
     ),
     h("td.models", { title: run.models.join(", ") }, models),
     h("td.figure.started", { title: moment(run.started) }),
-    h("td.figure.seconds"),
-    h("td.figure", number(run.tokens)),
+    h("td.figure.minor.seconds"),
+    h("td.figure.minor", number(run.tokens)),
   ];
 }
 

@@ -5,10 +5,18 @@ import { source } from "./source.js";
 
 const KEPT_REQUESTS = 8;
 
+export function inOrder(one, other) {
+  return one.order - other.order;
+}
+
 export class Run {
   report = null;
   live = null;
   cursor = "";
+  /** The turns that a fork can start from. */
+  checkpoints = [];
+  /** The id of the eval or the batch that started it. */
+  parent = null;
   /** By key, in the order in which they began. */
   nodes = new Map();
   #requests = new Map();
@@ -19,7 +27,7 @@ export class Run {
   }
 
   async refresh() {
-    const { cursor, reset, report, nodes = [], live } = await this.get("", { cursor: this.cursor });
+    const { cursor, reset, report, nodes = [], live, checkpoints, parent } = await this.get("", { cursor: this.cursor });
     if (reset) this.nodes.clear();
     for (const { key } of this.live?.nodes ?? []) if (this.nodes.get(key)?.pending) this.nodes.delete(key);
     for (const node of nodes) this.nodes.set(node.key, node);
@@ -27,6 +35,7 @@ export class Run {
       if (!this.nodes.has(node.key)) this.nodes.set(node.key, { ...node, pending: true });
     }
     if (report) [this.report, this.id, this.#reportedAt] = [report, report.id, performance.now()];
+    if (report) Object.assign(this, { checkpoints, parent });
     Object.assign(this, { cursor, live });
   }
 
@@ -57,7 +66,7 @@ export class Run {
   }
 
   children(key) {
-    return [...this.nodes.values()].filter((node) => node.parent === key);
+    return [...this.nodes.values()].filter((node) => node.parent === key).sort(inOrder);
   }
 
   role(name) {

@@ -10,8 +10,17 @@ export function nodeIcon({ kind, tone, role }) {
   return h(`span.glyph.${tone ?? (kind === "round" ? role : "")}`, icon(name));
 }
 
-export function nodeTags({ kind, role, by }) {
-  return [kind === "round" && role !== "worker" && tag(role, role), by === "runtime" && runtimeTag()];
+const FORMS = {
+  aside: ["aside", "runtime", "A question of the runtime's own, outside the transcript."],
+  schema: ["schema", "", "The reply was held to a schema."],
+};
+
+export function nodeTags({ kind, role, by, form }) {
+  return [
+    kind === "round" && role !== "worker" && tag(role, role),
+    form && tag(...FORMS[form]),
+    by === "runtime" && runtimeTag(),
+  ];
 }
 
 export function nodeName({ kind, label, turn, role }) {

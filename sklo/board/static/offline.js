@@ -18,31 +18,26 @@ export function exportedSource(data) {
     return data.nodes[key];
   }
 
-  function search({ query }) {
-    const wanted = query.toLowerCase();
-    const sent = new Set();
-    const holds = (value) =>
-      typeof value === "string" ? value.toLowerCase().includes(wanted) : Object.values(value ?? {}).some(holds);
+  let unpacked = null;
 
-    function newlySent(ref) {
-      if (!Array.isArray(data.requests[ref])) return [];
-      const head = data.pieces[data.requests[ref][0]];
-      const pieces = sent.has(head) ? [] : [head];
-      sent.add(head);
-      for (const link of linksOf(ref)) {
-        if (sent.has(link)) break;
-        sent.add(link);
-        pieces.push(pieceAt(link));
-      }
-      return pieces;
-    }
-
-    const textsOf = ({ type, time, body, response, request, ...fields }) => [fields, newlySent(request)];
-    const found = Object.values(data.nodes).filter((at) => holds([at.label, at.note, at.events.map(textsOf)]));
-    return { keys: found.map((at) => at.key) };
+  function texts() {
+    const bytes = () => Uint8Array.from(atob(data.texts), (character) => character.charCodeAt(0));
+    unpacked ??= new Response(new Blob([bytes()]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+    return unpacked;
   }
 
-  const answers = { run: () => data.run, "run/node": node, "run/request": request, "run/search": search };
+  async function search({ query }) {
+    const found = Object.entries(await texts()).filter(([, text]) => text.toLowerCase().includes(query.toLowerCase()));
+    return { keys: found.map(([key]) => key) };
+  }
+
+  const answers = {
+    run: () => data.run,
+    "run/node": node,
+    "run/request": request,
+    "run/search": search,
+    "run/text": async ({ key }) => ({ text: (await texts())[key] ?? "" }),
+  };
   return {
     exported: { id: data.run.report.id, time: data.time, version: data.version },
     get: async (path, query) => answers[path]?.(query) ?? data.tabs[path.replace("run/", "")],

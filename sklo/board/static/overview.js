@@ -1,6 +1,7 @@
 // What the trace shows before anything is selected: the run at a glance, with ways into it.
 
 import { h } from "./dom.js";
+import { forkButton } from "./fork.js";
 import { bytes, count, number } from "./format.js";
 import { icon } from "./icons.js";
 import { liveReply } from "./live.js";
@@ -17,9 +18,11 @@ export function overview(run) {
   const missing =
     origin?.missing.length > 0 && `The fork lacks these files of its origin: ${origin.missing.join(", ")}`;
   const lastTurn = [...run.nodes.values()].findLast((node) => node.kind === "turn" && node.by);
+  const folder = h("p.mono.faint", String(config.work_dir ?? ""));
+  const place = h(".lead", folder, run.checkpoints.includes(0) && forkButton(run, 0));
   return [
     [...warnings, ...(startWarnings.get(run.id) ?? []), missing].filter(Boolean).map((text) => notice("warn", text)),
-    section("Goal", h("p.text", String(config.goal ?? "")), h("p.mono.faint", String(config.work_dir ?? ""))),
+    section("Goal", h("p.text", String(config.goal ?? "")), place),
     status === "running" && section("Now", liveReply()),
     summary &&
       section(
@@ -52,8 +55,12 @@ export function overview(run) {
 }
 
 export function artifactRow(run, { path, checked, violations, size }, isChosen = false) {
-  const tone = violations.length ? "bad" : checked ? "good" : "";
-  const state = violations.length ? count(violations.length, "violation") : checked ? bytes(size) : "not checked yet";
+  const { artifacts, verdict } = run.report;
+  const concerns = ({ artifact }) => artifact === path || !artifacts.some((one) => one.path === artifact);
+  const isRefused = checked && verdict?.verdict === "fail" && verdict.issues.some(concerns);
+  const fault = violations.length ? count(violations.length, "violation") : isRefused && "validator: fail";
+  const tone = fault ? "bad" : checked ? "good" : "";
+  const state = fault || (checked ? bytes(size) : "not checked yet");
   const link = { href: href("runs", run.id, "artifacts", path), "aria-current": isChosen && "page", title: path };
   return h("a", link, h(`span.glyph.${tone}`, icon(tone || "file")), h("b.mono", path), h("span.note", state));
 }

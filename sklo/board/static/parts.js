@@ -6,6 +6,7 @@ import { forkButton } from "./fork.js";
 import { count, duration, number } from "./format.js";
 import { costs, heading, nodeList } from "./nodes.js";
 import { heldCall } from "./pinned.js";
+import { firstSent } from "./told.js";
 import { facts, meter, notice, quiet, section } from "./widgets.js";
 
 const MOST_LISTED = 200;
@@ -52,7 +53,7 @@ export function planDetail(run, node) {
 }
 
 export function stepDetail(run, node) {
-  const text = run.report.steps[Number(node.key.split("-")[1]) - 1]?.text ?? run.report.config.goal;
+  const text = run.report.steps[parseInt(node.key.split("-")[1]) - 1]?.text ?? run.report.config.goal;
   return [
     heading(node, node.label),
     h("p.text", text),
@@ -64,14 +65,15 @@ export function stepDetail(run, node) {
 
 export function turnDetail(run, node) {
   const [[started], [finished], [saved]] = ["turn.started", "turn.finished", "checkpoint.saved"].map(node.all);
-  const rounds = run.children(node.key).filter((child) => child.kind === "round").length;
+  const rounds = run.children(node.key).filter((child) => child.kind === "round" && child.form !== "aside").length;
   const limit = run.report.config.budget?.rounds_per_turn;
   const action = finished && [finished.action, finished.signal].filter(Boolean).join(" ");
+  const claimsTheGoal = ["complete", "step_done"].includes(finished?.action) && started.step >= run.report.steps.length;
   return [
-    heading(node, node.label, saved && forkButton(run, node.turn)),
+    heading(node, node.label, saved && forkButton(run, node.turn, claimsTheGoal)),
     h("p.text", `${started.repair ? "A repair of step" : "Step"} ${started.step}: ${started.step_text}`),
     costs(node.metrics),
-    facts({ ...tallies(node.metrics), "Round budget": limit && node.by !== "runtime" && meter(rounds, limit) }),
+    facts({ ...tallies(node.metrics), "Round budget": limit && rounds > 0 && meter(rounds, limit) }),
     finished &&
       section(
         finished.by === "runtime" ? "The runtime ended it" : "The model ended it",
@@ -84,21 +86,22 @@ export function turnDetail(run, node) {
 }
 
 export function signalDetail(run, node) {
-  return [heading(node, node.label), signalStory(node)];
+  return [heading(node, node.label), signalStory(run, node)];
 }
 
 /** What was asked of a person, and what they answered. */
-export function signalStory({ events }) {
+export function signalStory(run, { events, told }) {
   const asked = events.find((event) => ["signal.awaited", "approval.requested"].includes(event.type));
   const answer = events.find((event) => event.type === "signal.received");
   const call = asked?.held_call ?? (asked?.tool && asked);
   const [yes, no] = answer?.kind === "approval" ? ["approved", "denied"] : ["granted", "rejected"];
+  const counted = () => h(`b.${answer.granted ? "good" : "bad"}`, answer.granted ? yes : no);
+  const late = () => `${answer.granted ? "yes" : "no"}, too late to count: the first answer stands`;
   return [
     facts({
-      Answer:
-        answer?.kind !== "say" &&
-        (answer ? h(`b.${answer.granted ? "good" : "bad"}`, answer.granted ? yes : no) : "none"),
+      Answer: answer?.kind !== "say" && (!answer ? "none" : answer.too_late ? late() : counted()),
       From: answer?.sender,
+      "Sent to the worker": answer?.kind === "say" && firstSent(run, told),
       Waited: asked && answer && duration((new Date(answer.time) - new Date(asked.time)) / 1000),
       "Call id": call && h("span.mono", call.call_id),
       "Held because": asked?.reason,

@@ -4,7 +4,7 @@ import { diff, members } from "./code.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { source } from "./source.js";
-import { fold, notice } from "./widgets.js";
+import { fold, refused } from "./widgets.js";
 
 /** A double click on one decision must not land on the next, which nobody has read. */
 const ARMING_MS = 600;
@@ -45,7 +45,7 @@ function decision(run, { kind, call_id, name }) {
     try {
       await run.act(kind, { ...(kind === "approval" ? { call_id } : { name }), granted, message: message.value });
     } catch (error) {
-      fill(problem, notice("bad", error.message));
+      fill(problem, refused(error));
       controls.disabled = false;
     }
   }

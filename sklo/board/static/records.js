@@ -41,7 +41,7 @@ export function signalsTab(run, { nodes }) {
       notice("note", h("span", "The run can't complete without ", h("code", name), ", and has not yet asked for it.")),
     ),
     nodes.map((node) =>
-      h(".card.record", heading(node, h("a", { href: run.href(node.key) }, node.label)), signalStory(node)),
+      h(".card.record", heading(node, h("a", { href: run.href(node.key) }, node.label)), signalStory(run, node)),
     ),
   ];
 }

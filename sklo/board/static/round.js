@@ -2,6 +2,7 @@
 
 import { code, json, jsonText, members, reply } from "./code.js";
 import { fill, h } from "./dom.js";
+import { holdsSought } from "./finding.js";
 import { bytes, count, duration, number, oneLine, percent } from "./format.js";
 import { liveReply } from "./live.js";
 import { costs, heading, nodeList, nodeName } from "./nodes.js";
@@ -65,20 +66,23 @@ function messages(all, before) {
   );
 }
 
-function message({ role, text, calls, callId }, index, isNew) {
+function message({ role, text, reasoning, calls, callId }, index, isNew) {
   const written = (given) => (typeof given === "string" ? given : JSON.stringify(given));
   const summary = [
     h("span.index", index),
     h("b", role),
     callId && h("span.mono.faint", callId),
-    h("span.note", oneLine(text || calls.map((call) => call.name).join(", "))),
+    h("span.note", oneLine(text || calls.map((call) => call.name).join(", ") || reasoning)),
+    reasoning && tag("reasoning"),
     isNew && tag("new", "new"),
   ];
   const render = () => [
-    (text || !calls.length) && (role === "assistant" ? reply(text) : code(text)),
+    reasoning && section("Reasoning, sent back", h(".reasoning", code(reasoning))),
+    (text || !(calls.length || reasoning)) && (role === "assistant" ? reply(text) : code(text)),
     calls.map((call) => jsonText(`${call.name} ${written(call.given)}`)),
   ];
-  return h(`.message.${isNew ? "new" : ""}`, fold(`message ${index}`, summary, render, isNew && role !== "assistant"));
+  const isOpen = (isNew && role !== "assistant") || holdsSought(text);
+  return h(`.message.${isNew ? "new" : ""}`, fold(`message ${index}`, summary, render, isOpen));
 }
 
 function answer(run, node, received) {

@@ -6,6 +6,7 @@ import { capitalised } from "./format.js";
 import { runHeader } from "./header.js";
 import { metricsTab } from "./metrics.js";
 import { Run } from "./model.js";
+import { parentNotice } from "./parent.js";
 import { pinned } from "./pinned.js";
 import { configTab, memoryTab, signalsTab } from "./records.js";
 import { href, replaceRoute } from "./routes.js";
@@ -27,14 +28,16 @@ export function runPage(route, signal) {
   const [, name = "last"] = route.parts;
   const run = new Run(name);
   const [header, trace] = [runHeader(run), traceTab(run)];
-  const [pin, tabs, panel] = [h(""), h("nav.tabs"), h(".panel")];
+  const [origin, pin, tabs, panel] = [h(".origin"), h(""), h("nav.tabs"), h(".panel")];
   let tab = null;
-  let item = null;
+  let item = [];
+  let parent = null;
   let drawn = {};
+  let shownTab = null;
 
   function navigate({ parts: [page, id, named, ...rest] }) {
     if (page !== "runs" || ![name, run.id].includes(id ?? "last")) return false;
-    [tab, item] = [NAMES.includes(named) ? named : "trace", rest[0]];
+    [tab, item] = [NAMES.includes(named) ? named : "trace", rest];
     if (run.report) draw();
     return true;
   }
@@ -56,13 +59,13 @@ export function runPage(route, signal) {
     paint(pin, report.waiting_for, () => report.waiting_for && pinned(run));
     trace.element.classList.toggle("away", tab !== "trace");
     panel.hidden = tab === "trace";
-    if (tab === "trace") trace.draw(item);
+    if (tab === "trace") trace.draw(item[0]);
     else drawPanel();
     paint(tabs, [tab, totals, trace.selected()], () => NAMES.map(link));
   }
 
   async function drawPanel() {
-    const place = `${tab}/${item}`;
+    const place = href(tab, ...item);
     const isNew = drawn.place !== place;
     if (!isNew && (drawn.cursor === run.cursor || performance.now() - drawn.at < TAB_REDRAW_MS)) return;
     const mine = (drawn = { place, cursor: run.cursor, at: performance.now() });
@@ -70,8 +73,9 @@ export function runPage(route, signal) {
     try {
       const data = await run.get(tab);
       if (mine !== drawn) return;
-      if (isNew) unfolded.clear();
-      paint(panel, [place, data, run.report.artifacts], () => h(".sheet", render(run, data, chosen)));
+      if (isNew && tab !== shownTab) unfolded.clear();
+      shownTab = tab;
+      paint(panel, [place, data, run.report.artifacts, run.report.verdict], () => h(".sheet", render(run, data, ...chosen)));
       if (isNew) panel.scrollTop = 0;
     } catch (error) {
       paint(panel, error.message, () => failure(error));
@@ -82,6 +86,10 @@ export function runPage(route, signal) {
   async function refresh() {
     await run.refresh();
     if (!signal.aborted) draw();
+    if (run.parent && (!parent || (!run.live && !parent.result && parent.status === "running"))) {
+      parent = await run.get("parent");
+      paint(origin, parent, () => parentNotice(parent));
+    }
     return run.report.status === "running" ? 200 : 600;
   }
 
@@ -91,7 +99,7 @@ export function runPage(route, signal) {
   }
 
   navigate(route);
-  const element = h(".run", header.element, pin, tabs, h(".tabbed", trace.element, panel));
+  const element = h(".run", header.element, origin, pin, tabs, h(".tabbed", trace.element, panel));
   const byNumber = Object.fromEntries(NAMES.map((to, at) => [at + 1, () => location.assign(address(to))]));
   return {
     element: follow(element, signal, refresh),

@@ -58,6 +58,7 @@ async function checkHealth() {
   const answer = await source.get("health").catch(() => null);
   const warning = `No worker polls the task queue '${answer?.task_queue}', so no run can go on.`;
   Object.assign(health, answer);
+  if (answer) remember("starter", answer.embedded ? "sklo up" : "sklo board");
   setTrouble(answer?.workers === 0 ? `${warning} Start one with \`sklo up\` or \`sklo-worker\`.` : null, "workers");
   return 3000;
 }
@@ -74,6 +75,7 @@ export function follow(element, signal, refresh) {
       if (signal.aborted) return 0;
       if (!element.isConnected) fill(holder, element);
       setTrouble(null);
+      for (const outdated of document.querySelectorAll(".outage")) outdated.remove();
       return milliseconds;
     } catch (error) {
       if (signal.aborted) return 0;

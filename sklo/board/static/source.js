@@ -1,10 +1,12 @@
 // Where answers come from: the Board's server, or the exported page itself.
 
+import { parse } from "./exact.js";
 import { exportedSource } from "./offline.js";
 
 const exported = document.getElementById("exported");
 
-export const source = exported ? exportedSource(JSON.parse(exported.textContent)) : serverSource();
+/** @type {any} */
+export const source = exported ? exportedSource(parse(exported.textContent)) : serverSource();
 
 function serverSource() {
   const token = takeToken();
@@ -12,10 +14,14 @@ function serverSource() {
   async function send(path, query, options = {}) {
     const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
     const response = await fetch(`api/${path}?${new URLSearchParams(query)}`, { ...options, headers }).catch(() => {
-      throw new Error("The Board's server isn't answering. Start it with `sklo board`.");
+      const starter = recall("starter") ?? "sklo up";
+      throw refusal(`The Board's server isn't answering. Start it with \`${starter}\`.`, 503);
     });
-    const answer = await response.json().catch(() => ({ error: "The Board's server failed. See its log." }));
-    if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
+    const answer = await response
+      .text()
+      .then(parse)
+      .catch(() => ({ error: "The Board's server failed. See its log." }));
+    if (!response.ok) throw refusal(answer.error, response.status);
     return answer;
   }
 
@@ -24,6 +30,10 @@ function serverSource() {
     post: (path, query = {}) => send(path, query, { method: "POST" }),
     act: (action, form) => send(`actions/${action}`, {}, { method: "POST", body: JSON.stringify(form) }),
   };
+}
+
+function refusal(message, status) {
+  return Object.assign(new Error(message), { status });
 }
 
 /** The link's token is kept for this origin alone, and leaves the address so that a copied link doesn't carry it. */

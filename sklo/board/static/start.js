@@ -1,33 +1,36 @@
 import { askFor, field, lines } from "./dialog.js";
 import { h } from "./dom.js";
+import { startPreview } from "./preview.js";
 import { href } from "./routes.js";
-import { recall, remember, source } from "./source.js";
+import { source } from "./source.js";
 
 export function settingsField(placeholder) {
-  return field("Settings", "sets", { rows: 2, hint: "KEY=VALUE, one a line, as for --set", placeholder });
+  return field("Settings", "sets", { rows: 2, hint: "KEY=VALUE, one a line", placeholder });
 }
 
 export function startRun() {
+  const preview = startPreview(() => read(Object.fromEntries(new FormData(form))));
   const fields = [
     field("Goal", "goal", { rows: 3, placeholder: "Read the logs, and write what went wrong to report.md." }),
     h(
       ".pair",
-      field("Folder", "work_dir", { hint: "a full path", placeholder: "~/work/task", value: recall("work_dir") }),
+      field("Folder", "work_dir", { hint: "a full path, or the run file's", placeholder: "~/work/task" }),
       field("Model", "model", { hint: "optional", placeholder: "The configured one" }),
       field("Inputs", "inputs", { rows: 2, hint: "one a line", placeholder: "logs/*.log" }),
       field("Artifacts", "artifacts", { rows: 2, hint: "PATH or PATH:CONTRACT", placeholder: "report.md" }),
     ),
     field("Run file", "run_file", { hint: "optional; the other fields outrank it", placeholder: "~/work/run.toml" }),
     settingsField("approval=changes"),
+    preview.element,
   ];
+  const submit = async (given) => openStarted(await source.act("start", read(given)));
+  const form = askFor("New run", { fields, action: "Start", submit });
+  form.addEventListener("input", () => preview.update());
+  form.addEventListener("change", () => preview.update(true));
+}
 
-  async function submit({ inputs, artifacts, sets, ...texts }) {
-    const form = { ...texts, inputs: lines(inputs), artifacts: lines(artifacts), sets: lines(sets) };
-    remember("work_dir", texts.run_file ? "" : texts.work_dir);
-    openStarted(await source.act("start", form));
-  }
-
-  askFor("New run", { fields, action: "Start", submit });
+function read({ inputs, artifacts, sets, ...texts }) {
+  return { ...texts, inputs: lines(inputs), artifacts: lines(artifacts), sets: lines(sets) };
 }
 
 /** What the server warned of as it started each run, for the run's page to show. */

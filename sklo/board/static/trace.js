@@ -2,6 +2,7 @@
 
 import { detailPane } from "./detail.js";
 import { fill, h, paint } from "./dom.js";
+import { sought } from "./finding.js";
 import { count } from "./format.js";
 import { icon } from "./icons.js";
 import { replaceRoute } from "./routes.js";
@@ -20,6 +21,9 @@ export function traceTab(run) {
   let drawn = null;
   let matches = null;
   let typing = null;
+  let searching = false;
+  let searched = null;
+  sought.text = "";
 
   const isShown = (node) => tree.isShown(node.key);
   const isFault = (node) => node.fault;
@@ -34,12 +38,17 @@ export function traceTab(run) {
 
   async function search() {
     const query = input.value.trim();
+    [searching, searched] = [true, run.cursor];
     const answer = query && (await run.get("search", { query }).catch(() => null));
-    if (query !== input.value.trim()) return;
+    searching = false;
+    if (query !== input.value.trim() || !input.isConnected) return;
     matches = answer ? new Set(answer.keys) : null;
     fill(found, matches ? count(matches.size, "row") : query ? "failed" : h("kbd", "/"));
     tree.narrow(matches);
-    detail.highlight(query);
+    if (query === sought.text) return;
+    sought.text = query;
+    tree.reveal();
+    detail.draw(selected);
   }
 
   input.addEventListener("input", () => {
@@ -65,6 +74,7 @@ export function traceTab(run) {
         total ? count(total, "fault") : "No faults",
       ]);
     }
+    if (sought.text && searched !== run.cursor && !searching) search();
     if (key !== selected) tree.select((selected = key));
     detail.draw(key);
   }

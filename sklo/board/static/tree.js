@@ -3,6 +3,7 @@
 import { h, paint } from "./dom.js";
 import { duration } from "./format.js";
 import { icon } from "./icons.js";
+import { inOrder } from "./model.js";
 import { nodeIcon, nodeTags } from "./nodes.js";
 
 /** Rows past these stay empty until they come near the view, which keeps a long run quick to open. */
@@ -37,7 +38,7 @@ export class Tree {
   draw() {
     const { element } = this;
     const wasAtEnd = element.scrollTop > 0 && element.scrollHeight - element.scrollTop - element.clientHeight < 4;
-    const children = Map.groupBy(this.run.nodes.values(), (node) => node.parent);
+    const children = Map.groupBy([...this.run.nodes.values()].sort(inOrder), (node) => node.parent);
     const longest = {};
     const place = (node, depth) => {
       this.order.push(node);
@@ -55,7 +56,7 @@ export class Tree {
 
   #drawRow(node, depth, hasChildren) {
     if (!this.#rows.has(node.key)) {
-      const properties = { role: "treeitem", "data-key": node.key, "aria-level": depth + 1, "--depth": depth };
+      const properties = { role: "treeitem", "data-key": node.key };
       const row = h(`.row.${node.kind}`, { ...properties, id: `row-${node.key}` });
       this.#rows.set(node.key, row);
       if (this.order.length > EAGER_ROWS) {
@@ -64,6 +65,10 @@ export class Tree {
       }
     }
     const row = this.#rows.get(node.key);
+    if (row.ariaLevel !== String(depth + 1)) {
+      row.ariaLevel = depth + 1;
+      row.style.setProperty("--depth", depth);
+    }
     const isLive = node.key === this.run.liveKey;
     const state = [node.revision, node.pending, hasChildren, isLive];
     const draw = () => paint(row, state, () => cells(node, hasChildren, isLive));
@@ -130,7 +135,6 @@ export class Tree {
   narrow(matches) {
     this.#matches = matches;
     this.#hide();
-    this.reveal();
   }
 
   select(key) {

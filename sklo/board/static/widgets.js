@@ -57,6 +57,11 @@ export function notice(tone, ...content) {
   return h(`.notice.${tone}`, { role: tone === "bad" ? "alert" : null }, icon(tone), h("", shown));
 }
 
+/** Why an action failed. If the cause was an outage, `follow` removes this once it is over. */
+export function refused(error) {
+  return h(`.${error.status === 503 ? "outage" : ""}`, notice("bad", error.message));
+}
+
 export function empty(title, text, ...more) {
   return h(".empty", icon("glass"), h("h2", title), h("p", prose(text)), more);
 }

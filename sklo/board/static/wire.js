@@ -1,29 +1,55 @@
 // Reads a request from the bytes that were sent, in any provider's dialect, so the page shows what the model got.
 
+import { parse } from "./exact.js";
+
+const OPAQUE = "(opaque reasoning, sent back as the server gave it)";
+
 export function readRequest(body) {
-  const { messages = [], tools = [], system, ...options } = JSON.parse(body);
-  const all = system == null ? messages : [{ role: "system", content: system }, ...messages];
+  const { messages, input, tools = [], system, instructions, ...options } = parse(body);
+  const prompt = system ?? instructions;
+  const all = [...(prompt == null ? [] : [{ role: "system", content: prompt }]), ...(messages ?? input ?? [])];
   return { messages: all.flatMap(readMessage), tools: tools.map((tool) => tool.function ?? tool), options };
 }
 
-/** Anthropic puts results, calls and texts in blocks of one message. */
-function readMessage({ role, content, tool_calls = [], tool_call_id }) {
-  if (!Array.isArray(content)) {
-    const calls = tool_calls.map(({ id, function: { name, arguments: given } }) => ({ id, name, given }));
-    return [{ role, text: content ?? "", calls, callId: tool_call_id }];
+function message(role, fields) {
+  return { role, text: "", reasoning: "", calls: [], ...fields };
+}
+
+function textOf(content) {
+  if (!Array.isArray(content)) return content ?? "";
+  const text = (block) => block.text ?? (block.type.includes("image") ? "(an image)" : null);
+  return content.map(text).filter(Boolean).join("\n\n");
+}
+
+/** The Responses API makes an item of each call, result and reasoning. */
+function readMessage(item) {
+  switch (item.type) {
+    case "function_call":
+      return message("assistant", { calls: [{ id: item.call_id, name: item.name, given: item.arguments }] });
+    case "function_call_output":
+      return message("tool", { text: textOf(item.output), callId: item.call_id });
+    case "reasoning":
+      return message("assistant", { reasoning: textOf(item.content) || textOf(item.summary) || OPAQUE });
+    default:
+      return Array.isArray(item.content) ? readBlocks(item) : readPlain(item);
   }
-  const ofType = (type) => content.filter((block) => block.type === type);
-  const results = ofType("tool_result").map((b) => ({
-    role: "tool",
-    text: b.content,
-    calls: [],
-    callId: b.tool_use_id,
-  }));
+}
+
+function readPlain({ role, content, tool_calls, tool_call_id, ...rest }) {
+  const calls = (tool_calls ?? []).map(({ id, function: { name, arguments: given } }) => ({ id, name, given }));
+  const isSigned = rest.reasoning_details || tool_calls?.some((call) => call.extra_content);
+  const reasoning = rest.thinking || rest.reasoning_content || rest.reasoning || (isSigned ? OPAQUE : "");
+  return message(role, { text: textOf(content), reasoning, calls, callId: tool_call_id });
+}
+
+/** Anthropic puts results, calls, reasoning and texts in blocks of one message. */
+function readBlocks({ role, content }) {
+  const ofType = (...types) => content.filter((block) => types.includes(block.type));
+  const results = ofType("tool_result").map((b) => message("tool", { text: textOf(b.content), callId: b.tool_use_id }));
   const calls = ofType("tool_use").map(({ id, name, input }) => ({ id, name, given: input }));
-  const text = ofType("text")
-    .map((block) => block.text)
-    .join("\n\n");
-  return text || calls.length ? [...results, { role, text, calls }] : results;
+  const thoughts = ofType("thinking", "redacted_thinking").map((block) => block.thinking || OPAQUE);
+  const own = message(role, { text: textOf(content), reasoning: thoughts.join("\n\n"), calls });
+  return own.text || own.reasoning || calls.length ? [...results, own] : results;
 }
 
 /** How many messages two requests start with in common. */

@@ -5,7 +5,10 @@ import pytest
 from playwright.async_api import expect
 
 from sklo.board.address import link, token
+from sklo.board.experiments import parent_of
+from sklo.board.export import export_page
 from sklo.board.server import listen, server
+from sklo.board.view import RunView
 from tests.browser import chromium
 
 PATIENCE_MS = 60_000
@@ -21,6 +24,17 @@ class Board:
 
     async def open(self, route=""):
         await self.page.goto(f"{link(port=self.port)}#/{route}")
+
+    async def open_export(self, sklo, route=""):
+        path, trace = sklo.root / "run.html", await sklo.trace()
+        path.write_text(export_page(RunView(trace, sklo.runs.store), await parent_of(sklo.runs, trace)), "utf-8")
+        await self.page.context.set_offline(True)
+        await self.page.goto(f"{path.as_uri()}#/{route}")
+
+    async def live_and_exported(self, sklo, place=""):
+        """Opens the run on the Board, and then as an export."""
+        yield await self.open(f"runs/{sklo.id}/{place}")
+        yield await self.open_export(sklo, f"runs/{sklo.id}/{place}")
 
     def row(self, text):
         return self.page.get_by_role("treeitem").filter(has_text=text)

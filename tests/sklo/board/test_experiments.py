@@ -1,6 +1,7 @@
 """Forks, comparisons and evals, in a real browser."""
 
 import json
+import threading
 
 from playwright.async_api import expect
 
@@ -22,7 +23,7 @@ async def test_a_fork_from_a_turn_is_compared_with_its_origin(sklo, board):
     await board.open(f"runs/{sklo.id}/trace/turn-1")
     await board.press("Fork from here")
     await page.get_by_label("Folder").fill(str(sklo.work))
-    await page.get_by_label("Worker's model").fill("other")
+    await page.get_by_role("textbox", name="Model").fill("other")
     await board.press("Fork")
     await expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("a fork needs a folder of its own")
     await page.get_by_label("Folder").fill(str(folder))
@@ -39,7 +40,7 @@ async def test_a_fork_from_a_turn_is_compared_with_its_origin(sklo, board):
     await expect(parting.locator("pre")).to_contain_text(["late", "forked"])
     await expect(board.section("Artifacts").locator(".removed span, .added span")).to_have_text(["-late", "+forked"])
     await expect(board.section("Metrics").locator("tr", has_text="Rounds").locator("td")).to_have_text(
-        ["Rounds", "4", "2", "−2 (50%)"]  # noqa: RUF001
+        ["Rounds", "4", "2"]
     )
     await parting.get_by_role("link").first.click()
     await expect(board.detail.locator("h2")).to_have_text("Turn 2, worker round 0")
@@ -71,5 +72,24 @@ async def test_an_evals_cells_open_its_runs(sklo, board):
     await expect(scores.first).to_contain_text("scripted model")
     await expect(scores.locator("td:nth-child(3) b")).to_have_text(["100%", "0%"])
     await expect(board.section("What went wrong")).to_contain_text('has "hera2" at /host')
+    assert await page.locator(".scores .scrolls").evaluate("box => box.scrollWidth <= box.clientWidth")
     await board.press("completed but wrong", "link")
     await expect(board.row("write_file")).to_contain_text("hera2")
+    verdict = page.locator(".origin")
+    await expect(verdict).to_contain_text("completed but wrong")
+    run = await page.locator(".crumbs span").last.text_content()
+    await verdict.get_by_role("link").click()
+    await expect(scores).to_have_count(2)
+
+    go_on = threading.Event()
+    sklo.model.scripts["sloppy"] = lambda _: go_on.wait(120) and DONE
+    stopped = await evals.start(root, suite.load(root), {"slow": configs["sloppy"]}, Notices())
+    await board.open(f"evals/{stopped.plan.id}")
+    await expect(page.locator(".trials a")).to_have_text("running")
+    await stopped.cancel()
+    await expect(page.locator(".trials a")).to_have_text("stopped, not scored")
+    go_on.set()
+
+    sklo.id = run
+    await board.open_export(sklo)
+    await expect(verdict).to_contain_text('has "hera2" at /host')

@@ -88,15 +88,27 @@ def test_a_round_in_flight_already_has_the_key_that_it_will_keep_even_after_a_re
     assert parents(outline)[pending.key] == parents(outline)["validator-1.0"] == "completion-1"
 
 
-def test_a_guided_round_did_not_react_to_the_calls_before_it():
-    outline = outline_of(
-        started(1), *asked(at(0)), *called("a", at(0)), ev.GuidanceStarted(reason="stalled", turn=1), *asked(at(1))
-    )
-    assert (outline.nodes["call-a"].sequel, outline.nodes["call-a"].by, outline.nodes["turn-1"].by) == (
-        None,
-        "model",
-        "runtime",
-    )
+def test_only_a_round_in_the_transcript_reacts_to_a_call_and_guidance_is_no_mode():
+    aside = ev.ProviderRequest(attempt=1, aside=True, **at(1))
+    guidance = ev.GuidanceStarted(reason="stalled", turn=1)
+    outline = outline_of(started(1), *asked(at(0)), *called("a", at(0)), guidance, aside)
+    assert (outline.nodes["call-a"].sequel, outline.nodes["worker-1.1"].form) == (None, "aside")
+    for event in (guidance, *asked(at(2)), claimed(1), started(2)):
+        outline.feed(event)
+    assert outline.nodes["call-a"].sequel.key == "worker-1.2"
+    assert [outline.nodes[key].by for key in ("turn-1", "turn-2")] == ["model", None]
+
+
+def test_a_turn_that_is_held_again_after_a_termination_has_rounds_of_its_own():
+    attempt = [started(1), *asked(at(0))]
+    outline = outline_of(*attempt, ev.RunFinished(status="cancelled"), ev.RunRetried(), *attempt)
+    assert [node.label for node in outline.nodes["turn-1"].children] == ["Round 0", "Cancelled", "Retried"]
+    assert parents(outline)["worker-1.0~2"] == "turn-1~2"
+
+
+def test_an_event_of_an_unknown_kind_gets_a_plain_row():
+    (row,) = outline_of(started(1), ev.Event(type="run.moved")).nodes["turn-1"].children
+    assert (row.kind, row.label) == ("note", "run.moved")
 
 
 def test_the_parts_of_a_runs_time_add_up_to_its_duration():

@@ -7,8 +7,6 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from sklo.board.export import export_page
-from sklo.board.view import RunView
 from sklo.history.events import SignalReceived
 from sklo.testing import Raw, Reply, call, fail_verdict, incident, pass_verdict, say, turn, write
 from tests.conftest import KEY
@@ -24,17 +22,9 @@ async def run_incident(sklo):
     await sklo.wait()
 
 
-async def open_export(sklo, board, route=""):
-    path = sklo.root / "run.html"
-    path.write_text(export_page(RunView(await sklo.trace(), sklo.runs.store)), encoding="utf-8")
-    await board.page.context.set_offline(True)
-    await board.page.goto(f"{path.as_uri()}#/{route}")
-
-
 async def test_the_incident_run_reads_the_same_on_the_board_and_offline(sklo, board):
     await run_incident(sklo)
-    for show in (board.open, lambda route: open_export(sklo, board, route)):
-        await show(f"runs/{sklo.id}")
+    async for _ in board.live_and_exported(sklo):
         await read_the_outcome(board)
         await go_through_the_faults(board)
         await search_the_run(board)
@@ -77,7 +67,7 @@ async def search_the_run(board):
     await expect(board.row("list_files")).to_be_hidden()
     await board.select(board.row("config/sshd_config").first)
     await expect(board.section("Result")).to_contain_text("PasswordAuthentication yes")
-    assert await board.page.evaluate("() => CSS.highlights.get('found').size") == 1
+    assert await board.page.evaluate("() => CSS.highlights.get('found').size") == 2
     await board.page.keyboard.press("Escape")
     await expect(board.row("list_files")).to_be_visible()
 
@@ -181,8 +171,7 @@ async def test_markup_from_a_model_stays_text_everywhere(sklo, board):
 
     await board.open(f"?text={sklo.id}")
     await expect(page.locator(".goal > a")).to_have_text(MARKUP)
-    for show in (board.open, lambda route: open_export(sklo, board, route)):
-        await show(f"runs/{sklo.id}")
+    async for _ in board.live_and_exported(sklo):
         await expect(board.detail).to_contain_text(f"{MARKUP}⟨202e⟩")
         for row in await page.get_by_role("treeitem").all():
             await row.click()
@@ -214,8 +203,7 @@ async def test_what_the_runtime_did_is_never_credited_to_the_model(sklo, board):
 async def test_a_body_that_the_store_has_lost_is_named_and_the_rest_still_shows(sklo, board):
     await sklo.run([write("out.md", TEXT), DONE], goal=f"Write for {sklo.id}.")
     sklo.runs.store.path((await sklo.events("provider.request"))[0]["request"]).unlink()
-    for show in (board.open, lambda route: open_export(sklo, board, route)):
-        await show(f"runs/{sklo.id}/trace/worker-1.0")
+    async for _ in board.live_and_exported(sklo, "trace/worker-1.0"):
         await expect(board.detail).to_contain_text("is missing")
         await expect(board.section("Reply")).to_contain_text("write_file")
 
@@ -226,7 +214,7 @@ async def test_the_far_rows_of_a_long_run_are_drawn_when_they_are_reached(sklo, 
     trace.events[-1:-1] = [
         SignalReceived(name="say", kind="say", message=f"note {n}", time=trace.events[-1].time) for n in range(600)
     ]
-    await open_export(sklo, board)
+    await board.open_export(sklo)
     await expect(board.row("note 0")).to_be_visible()
     await expect(board.row("note 599")).to_have_count(0)
     await board.page.keyboard.press("G")

@@ -132,7 +132,7 @@ async def test_a_run_is_started_from_the_form_which_keeps_what_was_typed_on_an_e
     await board.open()
     await board.press("New run")
     await form.get_by_label("Goal").fill("Write out.md from the Board.")
-    await form.get_by_label("Run file").fill(str(run_file))
+    await form.get_by_role("textbox", name="Run file optional").fill(str(run_file))
     await form.get_by_label("Artifacts").fill("out.md")
     await form.get_by_label("Settings").fill("budget.turn=3")
     await board.press("Start")
