@@ -18,6 +18,7 @@ _COMMANDS = {
         "ask": "starting:ask",
         "demo": "starting:demo",
         "retry": "starting:retry",
+        "schedule": "schedules:app",
     },
     "Read": {
         "list": "reading:list_runs",
@@ -53,7 +54,7 @@ _COMMANDS = {
 }
 
 
-def build() -> App:
+def build(*, described: bool = False) -> App:
     app = App(
         name="sklo",
         help="A durable agent that never takes a model's word for it, and hides nothing.",
@@ -64,6 +65,8 @@ def build() -> App:
     for group, commands in _COMMANDS.items():
         for name, target in commands.items():
             app.command(f"sklo.cli.{target}", name=name, group=group)
+            if described:
+                app[name]  # Imports the command, whose docstring is its line in the help.
     return app
 
 
@@ -72,7 +75,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them reads every installed package's metadata.
     try:
         words = [well_formed(word) for word in (sys.argv[1:] if arguments is None else arguments)]
-        code = build()(words, exit_on_error=False, print_error=False) or 0
+        app = build(described=not words or words[0] in ("--help", "-h"))
+        code = app(words, exit_on_error=False, print_error=False) or 0
         sys.stdout.flush()
     except CycloptsError as error:
         code = _fail(f"{str(error).strip()}\nAdd --help to see what the command takes.")

@@ -8,9 +8,9 @@ import termios
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Literal, TextIO
+from typing import Annotated, Literal, TextIO
 
-from temporalio.service import RPCError, RPCStatusCode
+from cyclopts import Parameter
 
 from sklo.cli.lines import describe
 from sklo.cli.output import print_json, say, warn
@@ -18,7 +18,6 @@ from sklo.cli.summary import print_outcome, print_wait
 from sklo.client.runs import Runs
 from sklo.errors import SkloError
 from sklo.history import events as ev
-from sklo.temporal import OUTAGE_SECONDS
 from sklo.text import one_line, printable
 from sklo.trace.bodies import Bodies
 from sklo.trace.reader import RunReader
@@ -26,22 +25,25 @@ from sklo.trace.report import NO_WORKER, Report, awaited, doing, ending
 
 Mode = Literal["progress", "quiet", "events"]
 """What is printed on the way: a line for each event, only what needs a person, or each event as JSON."""
+ExitOnWait = Annotated[bool, Parameter(help="Exit 4 as soon as the run waits for a person. The run goes on.")]
 
 _UNREMARKABLE = (ev.ProviderRequest, ev.CheckpointSaved, ev.ClaimRefused, ev.RepairRequested, ev.RunFinished)
 
 
-def conclude(report: Report, *, as_json: bool, detached: bool = False) -> int:
+def conclude(report: Report, *, as_json: bool, detached: bool = False, exit_on_wait: bool = False) -> int:
     """Prints the report, and gives the exit code that goes with it."""
     if as_json:
         print_json(report.model_dump(mode="json"))
     elif not detached:
         say()
         print_outcome(report)
-    return 0 if detached else exit_code(report)
+    return 0 if detached else exit_code(report, exit_on_wait=exit_on_wait)
 
 
-def exit_code(report: Report) -> int:
-    return 0 if report.status == "completed" else 3 if report.is_open else 1
+def exit_code(report: Report, *, exit_on_wait: bool = False) -> int:
+    if report.is_open:
+        return 4 if exit_on_wait and report.status == "waiting" else 3
+    return 0 if report.status == "completed" else 1
 
 
 class Follower:
@@ -58,36 +60,24 @@ class Follower:
         self._tokens = 0
         self._asks = sys.stdin.isatty() and self._to.isatty() and not grant
 
-    async def follow(self, timeout: float | None = None) -> Report:
-        """Returns when the run ends or the time is up. Ctrl-C leaves the run going."""
+    async def follow(self, timeout: float | None = None, *, exit_on_wait: bool = False) -> Report:
+        """Returns when the run ends or the time is up, or if so asked when it waits. Ctrl-C leaves the run going."""
+        self._asks = self._asks and not exit_on_wait
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         try:
             with self._status_line() as show:
                 while True:
                     self._print_news(lambda: show(None))
-                    if ending(self._reader.trace) or time.monotonic() >= deadline:
+                    if ending(self._reader.trace) or (exit_on_wait and self._asked) or time.monotonic() >= deadline:
                         break
                     show(None if self._asked else self._status())
                     await self._take_answer()
                     await asyncio.sleep(0.5 if self._asked else 0.2)
-                    await self._refresh(deadline)
+                    await self._runs.refresh(self._reader, self._warn_once, deadline)
         except asyncio.CancelledError:
             say(f"\nDetached. The run goes on: `sklo watch {shlex.quote(self._reader.trace.id)}`", "dim", sys.stderr)
             raise
         return self._runs.report(self._reader)
-
-    async def _refresh(self, deadline: float) -> None:
-        """Outlasts a restart of the Temporal server."""
-        give_up = time.monotonic() + OUTAGE_SECONDS
-        while time.monotonic() < deadline:
-            try:
-                await self._reader.refresh()
-                return
-            except RPCError as error:
-                if error.status == RPCStatusCode.NOT_FOUND or time.monotonic() > give_up:
-                    raise
-                self._warn_once("Temporal isn't answering. Waiting for it to come back.")
-                await asyncio.sleep(1)
 
     def _print_news(self, clear: Callable[[], None]) -> None:
         trace = self._reader.trace
@@ -159,9 +149,8 @@ class Follower:
     def _status(self) -> str:
         progress = self._reader.live.progress
         tail = one_line((progress.text or progress.reasoning)[-60:]) if progress else ""
-        return printable(
-            f"{self._tokens:,} tokens | {one_line(self._doing() or 'working', 70)}" + f" | {tail}" * bool(tail)
-        )
+        parts = (f"{self._tokens:,} tokens", one_line(self._doing() or "working", 70), tail)
+        return printable(" | ".join(filter(None, parts)))
 
     @contextmanager
     def _status_line(self) -> Iterator[Callable[[str | None], None]]:

@@ -6,11 +6,11 @@ from pathlib import Path
 from sklo.board.address import link
 from sklo.cli import flags
 from sklo.cli.flags import Detach, Id, ModelFlags, RunFile, TaskFlags, Timeout
-from sklo.cli.following import Follower, conclude
+from sklo.cli.following import ExitOnWait, Follower, conclude
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Run, say, warn
 from sklo.client import launch
-from sklo.client.runs import Runs, checked_id
+from sklo.client.runs import Runs
 from sklo.config import RunConfig
 from sklo.history.work import Resume
 from sklo.home import board_port
@@ -28,12 +28,13 @@ async def run(
     run_id: Id = None,
     detach: Detach = False,
     timeout: Timeout = None,
+    exit_on_wait: ExitOnWait = False,
     as_json: Json = False,
 ) -> int:
     """Start a run and follow it. Ctrl-C detaches."""
     config = flags.resolve(run_file, model_flags, (task or TaskFlags()).layer())
     runs, reader = await start(config, run_id)
-    return await see_through(runs, reader, detach=detach, timeout=timeout, as_json=as_json)
+    return await see_through(runs, reader, detach=detach, timeout=timeout, exit_on_wait=exit_on_wait, as_json=as_json)
 
 
 async def ask(
@@ -77,7 +78,15 @@ async def demo(*, work_dir: Path | None = None, yes: bool = False, run_id: Id = 
         return conclude(await follower.follow(), as_json=as_json)
 
 
-async def retry(run: Run, /, *, detach: Detach = False, timeout: Timeout = None, as_json: Json = False) -> int:
+async def retry(
+    run: Run,
+    /,
+    *,
+    detach: Detach = False,
+    timeout: Timeout = None,
+    exit_on_wait: ExitOnWait = False,
+    as_json: Json = False,
+) -> int:
     """Resume a failed or cancelled run after its last finished call, with a fresh budget."""
     notices = TerminalNotices()
     runs = await launch.connect_with_worker(None, notices)
@@ -87,14 +96,13 @@ async def retry(run: Run, /, *, detach: Detach = False, timeout: Timeout = None,
     seen = len(reader.trace.events)
     await runs.retry(reader)
     await reader.refresh()
-    return await see_through(runs, reader, detach=detach, timeout=timeout, as_json=as_json, seen=seen)
+    return await see_through(
+        runs, reader, detach=detach, timeout=timeout, exit_on_wait=exit_on_wait, as_json=as_json, seen=seen
+    )
 
 
 async def start(config: RunConfig, run_id: str | None, resume: Resume | None = None) -> tuple[Runs, RunReader]:
-    run_id = run_id if run_id is None else checked_id(run_id)
-    launch.check(config)
-    ready = await launch.get_ready(config, TerminalNotices())
-    run_id = await ready.runs.start(ready.config, run_id, resume)
+    ready, run_id = await launch.start(config, run_id, TerminalNotices(), resume)
     for warning in ready.warnings:
         warn(warning)
     has_board = Service("board").running() or answers(board_port())
@@ -103,11 +111,19 @@ async def start(config: RunConfig, run_id: str | None, resume: Resume | None = N
 
 
 async def see_through(
-    runs: Runs, reader: RunReader, *, detach: bool, timeout: float | None, as_json: bool, seen: int = 0
+    runs: Runs,
+    reader: RunReader,
+    *,
+    detach: bool,
+    timeout: float | None,
+    as_json: bool,
+    exit_on_wait: bool = False,
+    seen: int = 0,
 ) -> int:
     if detach:
         if not as_json:
             say(reader.trace.id)
         return conclude(runs.report(reader), as_json=as_json, detached=True)
-    report = await Follower(runs, reader, "quiet" if as_json else "progress", seen=seen).follow(timeout)
-    return conclude(report, as_json=as_json)
+    follower = Follower(runs, reader, "quiet" if as_json else "progress", seen=seen)
+    report = await follower.follow(timeout, exit_on_wait=exit_on_wait)
+    return conclude(report, as_json=as_json, exit_on_wait=exit_on_wait)

@@ -1,15 +1,16 @@
 """Commands that block until a run ends."""
 
 from sklo.cli.flags import Timeout
-from sklo.cli.following import Follower, conclude, exit_code
+from sklo.cli.following import ExitOnWait, Follower, conclude, exit_code
 from sklo.cli.output import Json, Run
 from sklo.client.runs import Runs
 
 
-async def wait(run: Run, /, *, timeout: Timeout = None, as_json: Json = False) -> int:
+async def wait(run: Run, /, *, timeout: Timeout = None, exit_on_wait: ExitOnWait = False, as_json: Json = False) -> int:
     """Wait for a run to end, and print its report."""
     runs = await Runs.connect()
-    return conclude(await Follower(runs, await runs.open(run), "quiet").follow(timeout), as_json=as_json)
+    report = await Follower(runs, await runs.open(run), "quiet").follow(timeout, exit_on_wait=exit_on_wait)
+    return conclude(report, as_json=as_json, exit_on_wait=exit_on_wait)
 
 
 async def watch(run: Run, /, *, timeout: Timeout = None, as_json: Json = False) -> int:

@@ -4,12 +4,13 @@ import asyncio
 from dataclasses import dataclass
 
 from sklo import temporal
-from sklo.client.runs import Runs
+from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig
 from sklo.config.credentials import Credentials
 from sklo.config.inputs import find_inputs
 from sklo.config.mcp_config import read_servers
 from sklo.errors import SkloError
+from sklo.history.work import Resume
 from sklo.services import embedded, models
 from sklo.services.notices import Notices
 
@@ -19,6 +20,16 @@ class Launch:
     runs: Runs
     config: RunConfig
     warnings: list[str]
+
+
+async def start(
+    config: RunConfig, run_id: str | None, notices: Notices, resume: Resume | None = None
+) -> tuple[Launch, str]:
+    """Checks a config, makes ready what it needs and starts the run, whose id it also gives."""
+    run_id = run_id if run_id is None else checked_id(run_id)
+    check(config)
+    ready = await get_ready(config, notices)
+    return ready, await ready.runs.start(ready.config, run_id, resume)
 
 
 def check(config: RunConfig) -> None:

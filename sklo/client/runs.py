@@ -1,11 +1,14 @@
 """Starting, finding and steering runs. The CLI and the Board both act through this."""
 
+import asyncio
 import getpass
 import os
 import re
 import secrets
 import socket
-from collections.abc import Sequence
+import time
+import unicodedata
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -60,7 +63,7 @@ class Runs:
 
     @classmethod
     async def connect(cls) -> "Runs":
-        return cls(await temporal.Connection.open(identity=sender()), Store())
+        return cls(await temporal.Connection.open(identity=sender(), quiet=True), Store())
 
     @property
     def client(self) -> "Client":
@@ -122,6 +125,21 @@ class Runs:
                 return None
             raise
         return reader if reader.workflow_type == temporal.RUN_WORKFLOW else None
+
+    async def refresh(self, reader: RunReader, warn: Callable[[str], None], deadline: float = float("inf")) -> Trace:
+        """Reads what is new of a run, outlasting a restart of the Temporal server."""
+        give_up, warned = time.monotonic() + temporal.OUTAGE_SECONDS, False
+        while time.monotonic() < deadline:
+            try:
+                return await reader.refresh()
+            except RPCError as error:
+                if error.status == RPCStatusCode.NOT_FOUND or time.monotonic() > give_up:
+                    raise
+            if not warned:
+                warn("Temporal isn't answering. Waiting for it to come back.")
+                warned = True
+            await asyncio.sleep(1)
+        return reader.trace
 
     def report(self, reader: RunReader) -> Report:
         return report(reader.trace, self.store, reader.live)
@@ -212,8 +230,13 @@ def sender() -> str:
 
 
 def new_id(goal: str) -> str:
-    """Random first, so that a short prefix is enough."""
-    return "-".join([secrets.token_hex(3), *re.findall("[a-z0-9]+", goal.lower())[:4]])[:40].rstrip("-")
+    """Random first, so that a short prefix is enough, then the goal's first whole words that ASCII can spell."""
+    letters = unicodedata.normalize("NFKD", goal[:1000].casefold())
+    words = re.findall(r"[^\W_]+", "".join(letter for letter in letters if not unicodedata.combining(letter)))
+    parts = [secrets.token_hex(3), *[word for word in words if word.isascii()][:4]]
+    while len("-".join(parts)) > 40:
+        parts.pop()
+    return "-".join(parts)
 
 
 def checked_id(run_id: str) -> str:

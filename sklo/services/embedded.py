@@ -3,7 +3,7 @@
 import asyncio
 import os
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -21,8 +21,9 @@ from sklo.services.notices import Notices
 from sklo.services.programs import program
 from sklo.services.service import Service, Started, answers, exclusively
 
-WORKER_COMMAND = (sys.executable, "-P", "-m", "worker")
-"""With -P, a `worker.py` or a `workflows.py` in the current folder can't stand in for Sklo's."""
+_ROOT = Path(__file__).parents[2]
+WORKER_COMMAND = (sys.executable, str(_ROOT / "worker.py"))
+"""By its path, so that no `worker.py` or `workflows.py` in the current folder or on PYTHONPATH stands in for Sklo's."""
 SERVER_FLAGS = (
     *("--sqlite-pragma", "journal_mode=WAL"),
     *("--dynamic-config-value", "history.transferProcessorMaxPollRPS=1000"),
@@ -31,16 +32,26 @@ SERVER_FLAGS = (
 )
 """The first three make an activity four times as quick. Without the last, deleting a run takes up to a minute."""
 RETENTION = timedelta(days=3650)
+_HANDSHAKE_SECONDS = 10
 NAMES = ("worker", "board", "ollama", "temporal")
 
 
 async def up(config: RunConfig | None, notices: Notices) -> None:
     """Starts whatever is missing, with a worker that has the variables that `config` needs."""
-    with exclusively():
+    with ExitStack() as held:
+        await _take_turn(held)
         runs = await _server(notices)
         await _worker(runs, config, notices)
         if not Service("board").running() and not answers(board_port()):
             Service("board").start([sys.executable, "-P", "-m", "sklo", "board", "--quiet"], mark=str(board_port()))
+
+
+async def _take_turn(held: ExitStack) -> None:
+    """Never blocks the loop, since whoever holds the lock may be another task on it."""
+    while True:
+        with suppress(BlockingIOError):
+            return held.enter_context(exclusively(wait=False))
+        await asyncio.sleep(0.05)
 
 
 async def await_worker() -> None:
@@ -65,7 +76,7 @@ async def _server(notices: Notices) -> Runs:
     if (started := service.running()) and started.mark != str(port):
         raise SkloError(f"This SKLO_HOME's server runs on port {started.mark}. Set SKLO_PORT to that, or `sklo down`.")
     if answers(port):
-        return await Runs.connect()
+        return await Runs.connect() if started else await _someone_elses(port)
     if not started:
         web = ["--headless"] if answers(web_port()) else ["--ui-port", str(web_port())]
         address = ["--ip", "127.0.0.1", "--port", str(port), "--db-filename", str(home() / "temporal.db")]
@@ -85,6 +96,16 @@ async def _server(notices: Notices) -> Runs:
     raise service.failure()
 
 
+async def _someone_elses(port: int) -> Runs:
+    try:
+        return await asyncio.wait_for(Runs.connect(), _HANDSHAKE_SECONDS)
+    except (SkloError, TimeoutError):
+        raise SkloError(
+            f"The port {port} is taken by a program that doesn't answer as Temporal. "
+            "Stop that program, or set SKLO_PORT to a free port."
+        ) from None
+
+
 async def _worker(runs: Runs, config: RunConfig | None, notices: Notices) -> None:
     service = Service("worker")
     if not (started := service.running()) and await runs.workers():
@@ -100,7 +121,7 @@ async def _worker(runs: Runs, config: RunConfig | None, notices: Notices) -> Non
     if started and started.mark == _build() and needed.items() <= had.items():
         return
     notices.tell("Restarting the worker, for a new version or new variables" if started else "Starting the worker")
-    service.stop()
+    await asyncio.to_thread(service.stop)
     service.start([*WORKER_COMMAND, "--task-queue", temporal.task_queue()], _build(), had | needed)
     await await_worker()
 
@@ -115,6 +136,5 @@ def _environment(started: Started) -> dict[str, str]:
 
 def _build() -> str:
     """Differs between versions, and between two states of a checkout."""
-    root = Path(__file__).parents[2]
-    files = (path for package in ("sklo", "workflows", "activities") for path in (root / package).rglob("*.py"))
+    files = (path for package in ("sklo", "workflows", "activities") for path in (_ROOT / package).rglob("*.py"))
     return f"{__version__} {max(path.stat().st_mtime for path in files):.0f} {temporal.task_queue()}"

@@ -86,8 +86,11 @@ class Service:
 
 
 @contextmanager
-def exclusively() -> Iterator[None]:
-    """Held while services are started or stopped, so that two commands at once start one of each."""
+def exclusively(*, wait: bool = True) -> Iterator[None]:
+    """Held while services are started or stopped, so that two commands at once start one of each.
+
+    Without `wait`, it raises BlockingIOError if someone else holds it.
+    """
     try:
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
         (home() / "services").mkdir(exist_ok=True)
@@ -95,7 +98,7 @@ def exclusively() -> Iterator[None]:
     except OSError as error:
         raise SkloError(f"Can't write to {home()}: {error.strerror}. Set SKLO_HOME to a folder of your own.") from None
     with lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
         yield
 
 

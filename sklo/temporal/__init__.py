@@ -3,10 +3,11 @@
 import os
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from platformdirs import user_config_path
+from temporalio.runtime import Runtime, TelemetryConfig
 from temporalio.service import ConnectConfig, GrpcCompression, ServiceClient, WorkflowService
 
 from sklo.errors import SkloError
@@ -45,8 +46,10 @@ class Connection:
     namespace: str
 
     @classmethod
-    async def open(cls, identity: str = "") -> Self:
+    async def open(cls, identity: str = "", *, quiet: bool = False) -> Self:
+        """With `quiet` the SDK's native side logs nothing. It logs to standard output, which is the caller's."""
         settings: dict[str, Any] = {**_settings(), "target_host": address()}
+        settings["runtime"] = _quiet_runtime() if quiet else None
         namespace = settings.pop("namespace", None) or "default"
         compression = GrpcCompression.NONE if address().rpartition(":")[0] in _LOOPBACK else GrpcCompression.GZIP
         config = ConnectConfig(
@@ -73,6 +76,11 @@ class Connection:
         from sklo.temporal.payloads import CONVERTER
 
         return Client(self.service, namespace=self.namespace, data_converter=CONVERTER)
+
+
+@cache
+def _quiet_runtime() -> Runtime:
+    return Runtime(telemetry=TelemetryConfig(logging=None))
 
 
 async def connect() -> "Client":

@@ -20,6 +20,7 @@ from sklo.history.handover import replaced
 from sklo.history.work import ModelRequest, Progress
 from sklo.temporal import RUN_WORKFLOW, Namespace
 from sklo.trace import joining
+from sklo.temporal.large_payloads import make_whole
 from sklo.trace.projection import Trace, start_input
 
 _UNCLAIMED = timedelta(seconds=5)
@@ -118,6 +119,7 @@ class RunReader:
             token, seen = page.next_page_token, events[-1].event_id if events else seen
             if not token:
                 break
+        self.trace.records += [reference for event in events for reference in make_whole(event)]
         return events, token
 
     def _feed(self, cursor: _Cursor, events: list[HistoryEvent], token: bytes) -> None:
