@@ -27,11 +27,12 @@ from sklo.errors import SkloError
 from sklo.history.handover import is_older
 from sklo.store import Store
 from sklo.temporal.payloads import CONVERTER
+from workflows.batch import RunBatch
 from workflows.evaluation import Evaluate
 from workflows.inspection import Inspect
 from workflows.run import AgentRun
 
-WORKFLOWS: list[type] = [AgentRun, Inspect, Evaluate]
+WORKFLOWS: list[type] = [AgentRun, Inspect, Evaluate, RunBatch]
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _WORKFLOW_TASKS = 4

@@ -7,6 +7,7 @@ from activities.providers.dialect import ModelFacts, function_tools
 from activities.providers.transport import describe
 from activities.tools import sandbox
 from activities.tools.catalogue import gather_tools
+from activities.tools.sharing import SHARED_FOLDER
 from sklo import __version__, jsontext, settings
 from sklo.config import Role, RunConfig
 from sklo.config.inputs import MAX_INPUTS, find_inputs
@@ -109,6 +110,8 @@ def _warnings(setup: Setup) -> list[str]:
         for name in config.active_roles
         if not config.roles[name].context_size
     ]
+    if config.batch and setup.tools:
+        warnings.append(SHARED_FOLDER)
     if config.artifacts and not config.sources("worker") and config.guidance != "on":
         warnings.append("The worker has no tools, so nothing can write the artifacts. Pass --guidance on.")
     return warnings

@@ -9,11 +9,13 @@ from temporalio.exceptions import ApplicationError
 
 from activities import checkpoints, compaction, exhibits, inspection, model_calls, preparation, tool_calls, trials
 from activities.assertions import check_assertions, recheck_hashes
+from activities.batches import collect, set_up_item, watch_item, watch_waiting
 from activities.handover import hand_over
 from activities.host import Host
 from activities.pulse import beating
 from sklo.errors import RunError, SkloError
 from sklo.history import operations as ops
+from sklo.history.batches import COLLECT, SET_UP_ITEM, WATCH_ITEM, WATCH_WAITING
 from sklo.history.operations import Operation, Request, Result
 from sklo.history.trials import SCORE_TRIAL, SET_UP_TRIAL, WATCH_TRIAL
 
@@ -42,6 +44,10 @@ def activities(host: Host) -> list[Callable[..., Any]]:
         _bind(host, SET_UP_TRIAL, trials.set_up_trial),
         _bind(host, WATCH_TRIAL, trials.watch_trial),
         _bind(host, SCORE_TRIAL, trials.score_trial),
+        _bind(host, SET_UP_ITEM, set_up_item),
+        _bind(host, WATCH_ITEM, watch_item),
+        _bind(host, WATCH_WAITING, watch_waiting),
+        _bind(host, COLLECT, collect),
         hand_over(host),
     ]
 

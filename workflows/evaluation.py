@@ -7,7 +7,6 @@ from temporalio import workflow
 from temporalio.exceptions import ApplicationError, ChildWorkflowError, FailureError
 
 from sklo.errors import RunError
-from sklo.history.events import Headline
 from sklo.history.trials import (
     EVAL_WORKFLOW,
     SCORE_TRIAL,
@@ -18,7 +17,7 @@ from sklo.history.trials import (
     TrialRequest,
     WatchRequest,
 )
-from sklo.temporal import RUN_WORKFLOW, TASK_TIMEOUT
+from workflows.children import start_run
 from workflows.runtime import perform
 
 
@@ -47,16 +46,7 @@ class Evaluate:
 async def _hold_trial(trial: int, time_left: float | None) -> None:
     """The time limit counts only while a worker watches the run, so an outage uses none of it."""
     ready = await perform(SET_UP_TRIAL, TrialRequest(trial=trial), f"set up trial {trial + 1}")
-    headline = Headline.of(ready.config)
-    child = await workflow.start_child_workflow(
-        RUN_WORKFLOW,
-        ready.config,
-        id=ready.run,
-        task_timeout=TASK_TIMEOUT,
-        parent_close_policy=workflow.ParentClosePolicy.REQUEST_CANCEL,
-        memo={"headline": headline},
-        static_summary=headline.goal[:100],
-    )
+    child = await start_run(ready, workflow.ParentClosePolicy.REQUEST_CANCEL)
     ended = False
     while not ended and (time_left is None or time_left > 0):
         seen = await perform(WATCH_TRIAL, WatchRequest(trial=trial, seconds=time_left), f"watch {ready.run}")

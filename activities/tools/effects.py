@@ -9,6 +9,7 @@ from pathlib import Path
 
 import regex
 
+from activities.tools.sharing import own_files
 from activities.tools.textfile import lines
 from activities.tools.workspace import UNLISTED, ToolError, Workspace
 from sklo.config.credentials import Credentials
@@ -36,7 +37,9 @@ class Watch:
 
     def snapshot(self, previous: Snapshot | Ref | None) -> Snapshot:
         config = self.workspace.config
-        found = dict(islice(self.workspace.walk(), MAX_FILES + 1))
+        earlier = self.store.load(Snapshot, previous) if isinstance(previous, str) else previous or Snapshot()
+        entries = own_files(self.workspace, [*self.first, *earlier.entries]) if config.batch else self.workspace.walk()
+        found = dict(islice(entries, MAX_FILES + 1))
         unseen = {name: "not entered" for name in found if _is_unlisted(name, found[name].st_mode)}
         depth = next(reversed(found)).count("/") if len(found) > MAX_FILES else None
         if depth is not None:
@@ -45,7 +48,7 @@ class Watch:
             self.store,
             work_dir(config),
             (item for item in found.items() if item[0] not in unseen),
-            previous=self.store.load(Snapshot, previous) if isinstance(previous, str) else previous or Snapshot(),
+            previous=earlier,
             first=self.first,
             limit_bytes=config.limits.snapshot_bytes,
             is_secret=self._is_secret,

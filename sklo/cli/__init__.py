@@ -16,6 +16,7 @@ _COMMANDS = {
     "Start": {
         "run": "starting:run",
         "ask": "starting:ask",
+        "batch": "batching:batch",
         "demo": "starting:demo",
         "retry": "starting:retry",
         "schedule": "schedules:app",

@@ -1,19 +1,16 @@
 """`sklo eval`."""
 
-import asyncio
 import sys
-import time
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
-from temporalio.service import RPCError, RPCStatusCode
 
-from sklo import temporal
 from sklo.board.address import eval_link
 from sklo.cli.flags import ModelFlags, given_settings
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Tone, duration, figure, print_json, say, table, warn
+from sklo.cli.sweeping import reports, say_deleted
 from sklo.client import launch
 from sklo.client.runs import Runs
 from sklo.config import suite as suites
@@ -25,7 +22,6 @@ from sklo.experiments.statistics import Mean, Rate
 from sklo.history.trials import Outcome
 from sklo.text import count, one_line
 
-_POLL_SECONDS = 0.5
 _TONES: dict[Outcome, Tone] = {"right": "good", "wrong": "bad", "failed": "warn"}
 _EARLIER = "An earlier eval"
 
@@ -45,6 +41,7 @@ async def evaluate(
     eval_id: Annotated[str | None, Parameter(name="--id")] = None,
     show: Annotated[str | None, Parameter(group=_EARLIER)] = None,
     cancel: Annotated[str | None, Parameter(group=_EARLIER)] = None,
+    delete: Annotated[str | None, Parameter(group=_EARLIER)] = None,
     list_all: Annotated[bool, Parameter(name="--list", group=_EARLIER)] = False,
     detach: bool = False,
     timeout: float | None = None,
@@ -76,6 +73,8 @@ async def evaluate(
         Follow an eval again, or print its report: an id, a unique prefix of it, or `last`.
     cancel
         Stop an eval, and keep its results so far.
+    delete
+        Delete an ended eval, its runs and their folders.
     list_all
         List the evals.
     detach
@@ -83,11 +82,14 @@ async def evaluate(
     timeout
         Stop waiting after this many seconds and exit 3. The eval goes on.
     """
-    if sum([suite is not None, show is not None, cancel is not None, list_all]) != 1:
-        raise SkloError("Give a suite's folder, or one of --show EVAL, --cancel EVAL and --list.")
+    if sum([suite is not None, show is not None, cancel is not None, delete is not None, list_all]) != 1:
+        raise SkloError("Give a suite's folder, or one of --show EVAL, --cancel EVAL, --delete EVAL and --list.")
     notices = TerminalNotices()
     if list_all:
         return await _list(as_json)
+    if delete is not None:
+        evaluation = await evals.open_eval(await Runs.connect(), delete)
+        return say_deleted(evaluation.plan.id, *await evaluation.delete(), as_json=as_json)
     if suite is not None:
         evaluation = await evals.start(
             suites.root_of(suite),
@@ -127,23 +129,16 @@ async def _announce(evaluation: Evaluation) -> None:
 
 async def _follow(evaluation: Evaluation, timeout: float | None) -> EvalReport:
     """Prints a line as each trial ends."""
-    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-    report, answered = await evaluation.report(), time.monotonic()
     shown: set[str | None] = set()
-    while True:
+    async for report in reports(evaluation.report, timeout):
         for trial in report.trials:
             if trial.result and trial.run not in shown:
                 shown.add(trial.run)
                 progress = f"[{len(shown):{len(str(report.total))}}/{report.total}]"
                 say(f"{progress} {_describe(trial, report)}", _TONES[trial.result.outcome], sys.stderr)
-        if report.status != "running" or time.monotonic() >= deadline:
-            return report
-        await asyncio.sleep(_POLL_SECONDS)
-        try:
-            report, answered = await evaluation.report(), time.monotonic()
-        except RPCError as error:
-            if error.status == RPCStatusCode.NOT_FOUND or time.monotonic() > answered + temporal.OUTAGE_SECONDS:
-                raise
+        if report.status != "running":
+            break
+    return report
 
 
 def _describe(trial: TrialStatus, report: EvalReport) -> str:

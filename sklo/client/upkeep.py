@@ -72,24 +72,32 @@ async def _replay(paths: list[Path]) -> list[str]:
     return [("\n" + printed.decode(errors="replace")).rpartition("\nerror: ")[2].strip()] if replay.returncode else []
 
 
-async def delete(runs: Runs, trace: Trace) -> tuple[int, int]:
-    """Deletes a run's history and what only it used in the store. Returns how many objects and bytes that frees."""
-    if not (end := ending(trace)):
-        raise SkloError(f"The run {trace.id} is still open. Stop it first with `sklo cancel {trace.id}`.")
+async def delete(runs: Runs, *traces: Trace) -> tuple[int, int]:
+    """Deletes runs' histories and what only they used in the store. Returns how many objects and bytes that frees."""
     own, others = References(runs.store), References(runs.store)
-    own.add(trace)
+    doomed: dict[str, list[str]] = {}
+    ends = []
+    for trace in traces:
+        if not (end := ending(trace)):
+            raise SkloError(f"The run {trace.id} is still open. Stop it first with `sklo cancel {trace.id}`.")
+        own.add(trace)
+        doomed[trace.id] = list(trace.executions)
+        ends.append(datetime.fromisoformat(end.time or "").timestamp())
     busy = False
     # Closed executions count too: for a moment, a run that continues as new may be listed with no open one.
-    executions = await list_executions(runs.connection, f"WorkflowType = '{RUN_WORKFLOW}'")
-    for run_id in {info.execution.workflow_id for info in executions} - {trace.id}:
+    executions = [info.execution for info in await list_executions(runs.connection, f"WorkflowType = '{RUN_WORKFLOW}'")]
+    for run_id in {execution.workflow_id for execution in executions} - doomed.keys():
         if reader := await runs.read(run_id):
             others.add(reader.trace, reader.live.progress)
             busy |= not ending(reader.trace) and not awaited(reader.trace)
-    listed = [info.execution.run_id for info in executions if info.execution.workflow_id == trace.id]
-    await _delete_history(runs, trace, left_by_resets=[name for name in listed if name not in trace.executions])
-    Receipts(runs.store, trace.id).clear()
+    for execution in executions:
+        if execution.workflow_id in doomed and execution.run_id not in doomed[execution.workflow_id]:
+            doomed[execution.workflow_id].insert(0, execution.run_id)  # Left by a reset.
+    await delete_histories(runs, doomed)
+    for run_id in doomed:
+        Receipts(runs.store, run_id).clear()
     # A call in flight may have stored an object that its run's history doesn't name yet.
-    spared_from = max(datetime.fromisoformat(end.time or "").timestamp(), time.time() - _IN_FLIGHT_SECONDS)
+    spared_from = max([*ends, time.time() - _IN_FLIGHT_SECONDS])
     sizes = []
     for path in map(runs.store.path, own.found - others.found):
         if path.exists() and not (busy and path.stat().st_mtime > spared_from):
@@ -98,19 +106,20 @@ async def delete(runs: Runs, trace: Trace) -> tuple[int, int]:
     return len(sizes), sum(sizes)
 
 
-async def _delete_history(runs: Runs, trace: Trace, left_by_resets: list[str]) -> None:
-    """Temporal deletes in the background, so this waits a while for the run to be gone."""
+async def delete_histories(runs: Runs, executions: dict[str, list[str]]) -> None:
+    """By workflow id. Temporal deletes in the background, so this waits a while for them to be gone."""
     client = runs.client
-    for execution in [*left_by_resets, *trace.executions]:
-        target = WorkflowExecution(workflow_id=trace.id, run_id=execution)
-        request = DeleteWorkflowExecutionRequest(namespace=client.namespace, workflow_execution=target)
-        await client.workflow_service.delete_workflow_execution(request, retry=True)
-    deadline = time.monotonic() + _GONE_SECONDS
-    while time.monotonic() < deadline:
+    for workflow_id, names in executions.items():
+        for name in names:
+            target = WorkflowExecution(workflow_id=workflow_id, run_id=name)
+            request = DeleteWorkflowExecutionRequest(namespace=client.namespace, workflow_execution=target)
+            await client.workflow_service.delete_workflow_execution(request, retry=True)
+    deadline, left = time.monotonic() + _GONE_SECONDS, list(executions)
+    while left and time.monotonic() < deadline:
         try:
-            await client.get_workflow_handle(trace.id).describe()
+            await client.get_workflow_handle(left[-1]).describe()
+            await asyncio.sleep(0.2)
         except RPCError as error:
-            if error.status == RPCStatusCode.NOT_FOUND:
-                return
-            raise
-        await asyncio.sleep(0.2)
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+            left.pop()

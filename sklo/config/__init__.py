@@ -127,6 +127,7 @@ class RunConfig(Section):
     checks: tuple[Text, ...] = ()
     ask: bool = False
     scripted: bool = False
+    batch: str | None = None
     budget: Budget = Field(default_factory=Budget)
     limits: Limits = Field(default_factory=Limits)
     roles: Roles = Field(default_factory=Roles)

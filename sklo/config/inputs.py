@@ -24,7 +24,7 @@ def work_dir(config: RunConfig) -> Path:
     return root.resolve()
 
 
-def find_inputs(config: RunConfig) -> list[str]:
+def find_inputs(config: RunConfig, most: int = MAX_INPUTS) -> list[str]:
     """Each input's path from work_dir. A folder stands for its files, and no pattern picks up an artifact."""
     root = work_dir(config)
     artifacts = {artifact.path for artifact in config.artifacts} | {p for step in config.steps for p in step.artifacts}
@@ -36,7 +36,7 @@ def find_inputs(config: RunConfig) -> list[str]:
         if str(Path(pattern)) in artifacts:
             raise _invalid(f"{written!r} is both an input and an artifact, but inputs are never writable. Choose one.")
         try:
-            paths = list(islice(_matches(root, pattern), MAX_INPUTS + len(artifacts) + 1))
+            paths = list(islice(_matches(root, pattern), most + len(artifacts) + 1))
         except (ValueError, OSError) as error:
             raise _invalid(f"The input {written!r} can't be looked up: {error}.") from None
         if outside := next((path for path in paths if not path.resolve().is_relative_to(root)), None):
@@ -46,8 +46,8 @@ def find_inputs(config: RunConfig) -> list[str]:
             cure = "Inputs start at work_dir, which is the current folder unless it is set."
             raise _invalid(f"The input {written!r} matches no file in {root}. {cure}")
         found.update(dict.fromkeys(names))
-        if len(found) > MAX_INPUTS:
-            raise _invalid(f"There are more than {MAX_INPUTS} inputs, and each must be read. Narrow {written!r}.")
+        if len(found) > most:
+            raise _invalid(f"There are more than {most} inputs, and each must be read. Narrow {written!r}.")
     return list(found)
 
 

@@ -1,22 +1,18 @@
 """Starting, finding and reading evals. The CLI and the Board both act through this."""
 
 import asyncio
-import json
 import secrets
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from temporalio.api.workflow.v1 import WorkflowExecutionInfo
 from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
-from temporalio.service import RPCError, RPCStatusCode
 
 from sklo import temporal
-from sklo.client import launch
-from sklo.client.runs import STATUSES, Runs, id_meant, list_executions
+from sklo.client import launch, sweeps
+from sklo.client.runs import Runs
 from sklo.config import RunConfig
 from sklo.config.suite import Task
 from sklo.errors import SkloError
@@ -28,7 +24,8 @@ from sklo.services.notices import Notices
 from sklo.settings import Layer
 from sklo.store import plans
 from sklo.store.plans import Plan
-from sklo.text import suggestion, well_formed
+from sklo.text import suggestion
+from sklo.trace.sweeps import SweepReader
 
 TRIALS_AN_EXECUTION = 50
 """Keeps each history short enough to be read again whenever it grows."""
@@ -106,41 +103,15 @@ async def bring_up(plan: Plan, notices: Notices) -> Runs:
 
 async def list_evals(runs: Runs) -> list[EvalListing]:
     """Every eval, the newest first."""
-    query = f"WorkflowType = '{EVAL_WORKFLOW}' AND ExecutionStatus != 'ContinuedAsNew'"
-    by_start = sorted(await list_executions(runs.client, query), key=lambda info: info.start_time.ToNanoseconds())
-    latest = {info.execution.workflow_id: info for info in by_start}
-    return sorted(map(_listing, latest.values()), key=lambda listing: listing.started, reverse=True)
+    return [EvalListing(**fields) for fields in await sweeps.listed(runs, EVAL_WORKFLOW)]
 
 
 async def open_eval(runs: Runs, name: str) -> "Evaluation":
     """The eval that an id, a unique prefix or `last` names."""
-    if name != "last" and await _is_eval(runs, name):
-        return Evaluation(runs, Plan.load(name))
-    ids = [listing.id for listing in await list_evals(runs)]
-    if not (eval_id := id_meant(name, ids)):
+    if not (eval_id := await sweeps.find(runs, EVAL_WORKFLOW, name)):
+        ids = [listing.id for listing in await list_evals(runs)]
         raise NoSuchEval(f"There is no eval {name!r}.{suggestion(name, ids)} `sklo eval --list` shows the evals.")
     return Evaluation(runs, Plan.load(eval_id))
-
-
-async def _is_eval(runs: Runs, name: str) -> bool:
-    try:
-        return (await runs.client.get_workflow_handle(well_formed(name)).describe()).workflow_type == EVAL_WORKFLOW
-    except RPCError as error:
-        if error.status in (RPCStatusCode.NOT_FOUND, RPCStatusCode.INVALID_ARGUMENT):
-            return False
-        raise
-
-
-@dataclass
-class _Stretch:
-    """What one execution of the workflow has done."""
-
-    length: int = 0
-    previous: str = ""
-    started: set[str] = field(default_factory=set)
-    results: list[TrialResult] = field(default_factory=list)
-    error: str | None = None
-    continued: bool = False
 
 
 class Evaluation:
@@ -148,16 +119,12 @@ class Evaluation:
 
     def __init__(self, runs: Runs, plan: Plan) -> None:
         self.runs, self.plan = runs, plan
-        self._stretches: dict[str, _Stretch] = {}
+        self._reader = SweepReader(runs.client, plan.id, {SCORE_TRIAL.name: TrialResult.model_validate_json})
         self._scores: tuple[int, tuple[Score, ...]] | None = None
 
     async def report(self) -> EvalReport:
-        described = await self.runs.client.get_workflow_handle(self.plan.id).describe()
-        stretches = [await self._stretch(described.run_id, described.history_length)]
-        while stretches[-1].previous:
-            stretches.append(await self._stretch(stretches[-1].previous, None))
-        started = {run for stretch in stretches for run in stretch.started}
-        results = {result.trial: result for stretch in stretches for result in stretch.results}
+        swept = await self._reader.read()
+        started, results = swept.started, {result.trial: result for result in swept.results}
         trials = tuple(
             TrialStatus(
                 **dict(trial), run=run if (run := self.plan.run_id(n)) in started else None, result=results.get(n)
@@ -166,14 +133,22 @@ class Evaluation:
         )
         if not self._scores or self._scores[0] != len(results):
             self._scores = len(results), await asyncio.to_thread(self._score, trials)
-        listing = dict(_listing(described.raw_info)) | {"done": len(results)}
-        return EvalReport(**listing, error=stretches[0].error, scores=self._scores[1], trials=trials)
+        listing = sweeps.headline(swept.info) | {"done": len(results)}
+        return EvalReport(**listing, error=swept.error, scores=self._scores[1], trials=trials)
 
     async def cancel(self) -> None:
         """Stops the eval and its open runs. The results so far stay."""
         if (status := (await self.report()).status) != "running":
             raise SkloError(f"The eval {self.plan.id} has already ended: it is {status}.")
         await self.runs.client.get_workflow_handle(self.plan.id).cancel()
+
+    async def delete(self) -> tuple[int, int]:
+        """Deletes the eval, its runs and their folders. Returns how many objects and bytes that frees in the store."""
+        if (report := await self.report()).status == "running":
+            raise SkloError(f"The eval {report.id} is still open. Stop it first with `sklo eval --cancel {report.id}`.")
+        freed = await sweeps.delete(self.runs, report.id, [trial.run for trial in report.trials if trial.run])
+        shutil.rmtree(plans.folder(report.id), ignore_errors=True)
+        return freed
 
     def _score(self, trials: Sequence[TrialStatus]) -> tuple[Score, ...]:
         scores = []
@@ -182,39 +157,3 @@ class Evaluation:
             used = {config.roles[role].model or "": None for config in configs for role in config.active_roles}
             scores.append(score(name, trials, list(used), scripted=any(config.scripted for config in configs)))
         return tuple(scores)
-
-    async def _stretch(self, execution: str, length: int | None) -> _Stretch:
-        """Read again only if history has grown to `length`. Without that, the execution has been continued."""
-        known = self._stretches.get(execution)
-        if known and (known.continued or (length is not None and known.length >= length)):
-            return known
-        stretch, scoring = _Stretch(), set()
-        async for event in self.runs.client.get_workflow_handle(self.plan.id, run_id=execution).fetch_history_events():
-            stretch.length, kind = event.event_id, event.WhichOneof("attributes") or ""
-            details = getattr(event, kind)
-            match kind.removesuffix("_event_attributes"):
-                case "workflow_execution_started":
-                    stretch.previous = details.continued_execution_run_id
-                case "child_workflow_execution_started":
-                    stretch.started.add(details.workflow_execution.workflow_id)
-                case "activity_task_scheduled" if details.activity_type.name == SCORE_TRIAL.name:
-                    scoring.add(event.event_id)
-                case "activity_task_completed" if details.scheduled_event_id in scoring:
-                    stretch.results.append(TrialResult.model_validate_json(details.result.payloads[0].data))
-                case "workflow_execution_failed":
-                    stretch.error = details.failure.message
-                case "workflow_execution_continued_as_new":
-                    stretch.continued = True
-        self._stretches[execution] = stretch
-        return stretch
-
-
-def _listing(info: WorkflowExecutionInfo) -> EvalListing:
-    memo = {key: json.loads(payload.data) for key, payload in info.memo.fields.items()}
-    end = info.close_time.ToDatetime(UTC) if info.HasField("close_time") else datetime.now(UTC)
-    return EvalListing(
-        **memo,
-        id=info.execution.workflow_id,
-        status=STATUSES.get(info.status, "running"),
-        seconds=round((end - datetime.fromisoformat(memo["started"])).total_seconds(), 3),
-    )

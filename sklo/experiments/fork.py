@@ -130,6 +130,7 @@ def changed_config(setup: Setup, work_dir: Path, changes: Layer) -> RunConfig:
     protected = [Path(path) for path in (*old.read_only, *old.contracts, old.mcp_config) if path]
     inside = [path.relative_to(old.work_dir) for path in protected if Path(old.work_dir) in path.parents]
     base["read_only"] = [*old.read_only, *(str(work_dir / path) for path in inside)]
+    base["batch"] = None
     base["profiles"] = settings.user_config().get("profiles", {})
     for name, role in base["roles"].items():
         role["profile"] = None  # What it said is in the role already, and what it says today must not count.

@@ -329,6 +329,7 @@ class Headline(Record):
     waiting_for: str | None = None
     error: str | None = None
     tokens: int | None = None
+    batch: str | None = None
 
     @classmethod
     def of(cls, config: object) -> "Headline":
@@ -338,4 +339,5 @@ class Headline(Record):
         except ValueError:
             return cls(goal="", work_dir="")
         models = dict.fromkeys(filter(None, (run.roles[role].model for role in run.active_roles)))
-        return cls(goal=one_line(run.goal, 300), work_dir=run.work_dir, models=tuple(models), scripted=run.scripted)
+        goal = one_line(run.goal, 300)
+        return cls(goal=goal, work_dir=run.work_dir, models=tuple(models), scripted=run.scripted, batch=run.batch)

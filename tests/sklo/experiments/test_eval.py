@@ -214,3 +214,13 @@ async def test_the_command_prints_progress_a_table_and_json(sklo):
     shown = json.loads(sklo.cli("eval", "--show", sklo.id, "--json").stdout)
     assert [score["config"] for score in shown["scores"]] == [f"base worker.temperature={n}" for n in (0, 1)]
     assert sklo.id in sklo.cli("eval", "--list").stdout
+
+
+async def test_an_ended_eval_is_deleted_with_its_runs_and_folders(sklo):
+    write_task(sklo.root / "suite", "good")
+    evaluation = await start(sklo, {"only": settings_for(sklo, [RIGHT, DONE])})
+    report = await finished(evaluation)
+
+    assert sklo.cli("eval", "--delete", report.id).returncode == 0
+    assert not await sklo.runs.read(report.trials[0].run) and not evaluation.plan.work_dir(0).exists()
+    assert sklo.cli("eval", "--show", report.id).returncode == 2
