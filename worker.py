@@ -18,6 +18,7 @@ from temporalio.worker import Replayer, Worker
 
 from activities import logs, telemetry
 from activities.host import Host
+from activities.pacing import pacing
 from activities.pulse import TICK_SECONDS
 from activities.registry import activities
 from sklo import __version__, temporal
@@ -57,6 +58,7 @@ async def serve(task_queue: str, grace_seconds: float) -> None:
             task_queue=task_queue,
             workflows=WORKFLOWS,
             activities=activities(host),
+            interceptors=pacing(temporal.address()),
             build_id=__version__,
             max_concurrent_activities=1000,
             max_concurrent_workflow_tasks=_WORKFLOW_TASKS,

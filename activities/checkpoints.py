@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from temporalio import activity
 
+from activities import telemetry
 from activities.host import Host, Run
 from activities.tools.effects import Watch
 from sklo.history.work import Checkpoint, CheckpointRequest, Finished, FinishRequest
@@ -62,6 +63,7 @@ def unprotected(snapshot: Snapshot) -> tuple[str, ...]:
 
 async def finish(host: Host, request: FinishRequest) -> Finished:
     """Lets go of what the run held. A run that may yet be retried keeps its receipts."""
+    telemetry.end_run(request)
     await host.mcp.close()
     host.transcripts.forget(request.state.worker.transcript.head)
     host.requests.forget(request.state.worker.transcript.request)

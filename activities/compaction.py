@@ -99,4 +99,5 @@ def _cut(message: Message, room: int) -> Message:
         return past.model_copy(update={"arguments": cut if len(str(cut)) < 4000 else {}})
 
     calls = message.calls and tuple(map(call, message.calls))
-    return message.model_copy(update={"content": text(message.content, room), "calls": calls})
+    reasoning = message.reasoning and message.reasoning.shortened(room - len(message.content))
+    return message.model_copy(update={"content": text(message.content, room), "calls": calls, "reasoning": reasoning})

@@ -5,10 +5,9 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import httpx
-
 from activities.endpoints import Lines
 from activities.providers.choices import Lessons
+from activities.providers.client import new_client
 from activities.tools.mcp_servers import McpConnections
 from activities.tools.workspace import Workspace
 from sklo.config.credentials import Credentials
@@ -43,12 +42,7 @@ class Host:
         self.transcripts = Transcripts(store)
         self.requests = Requests(store)
         self.mcp = McpConnections()
-        self.http = httpx.AsyncClient(
-            timeout=httpx.Timeout(None, connect=10),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=4),
-            headers={"accept-encoding": "identity"},
-            mounts={"all://127.0.0.1": None, "all://localhost": None},  # A proxy can't reach our loopback.
-        )
+        self.http = new_client()
         self._runs: OrderedDict[Ref, Run] = OrderedDict()
         self._lines = Lines()
 

@@ -4,12 +4,14 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 
+from activities.cautions import crowding, unheeded
 from activities.host import Host
 from activities.probe import probe
 from activities.providers.dialect import ModelFacts, Prompt
 from activities.providers.transport import describe, dialect_of
+from activities.template_check import template_fault
 from activities.tools import sandbox
-from activities.tools.catalogue import gather_tools
+from activities.tools.catalogue import Catalogue, gather_tools
 from sklo import __version__
 from sklo.config import Role, RunConfig
 from sklo.config.credentials import Credentials
@@ -18,6 +20,7 @@ from sklo.config.model_names import has_model
 from sklo.contracts import ContractRegistry
 from sklo.errors import SkloError
 from sklo.history.inspection import Diagnosis, Inspection, InspectRequest
+from sklo.history.messages import ToolSpec
 from sklo.history.work import Fault
 from sklo.record import RoleName
 from sklo.text import count, suggestion
@@ -38,10 +41,13 @@ async def inspect(host: Host, request: InspectRequest) -> Inspection:
 
 async def _tools(host: Host, config: RunConfig, name: RoleName) -> Inspection:
     catalogue, role = await gather_tools(host.mcp, config), config.roles[name]
-    offered = [tool for tool in catalogue.tools if config.allows(name, tool.source, tool.changes)]
-    body = dialect_of(role).body(Prompt(role, "", [], offered))
+    body = dialect_of(role).body(Prompt(role, "", [], _offered(config, name, catalogue.tools)))
     warnings = tuple(Diagnosis(check="tools", status="warning", detail=text) for text in catalogue.warnings)
     return Inspection(tools=tuple(json.loads(json.dumps(body.get("tools", [])))), diagnoses=warnings)
+
+
+def _offered(config: RunConfig, name: RoleName, tools: list[ToolSpec]) -> list[ToolSpec]:
+    return [tool for tool in tools if config.allows(name, tool.source, tool.changes)]
 
 
 async def _health(host: Host, request: InspectRequest) -> AsyncIterator[Diagnosis]:
@@ -61,14 +67,21 @@ async def _health(host: Host, request: InspectRequest) -> AsyncIterator[Diagnosi
         yield Diagnosis(check="work_dir", status="ok", detail=f"{config.work_dir}, with {count(len(inputs), 'input')}")
     except SkloError as error:
         yield Diagnosis(check="work_dir", status="fault", detail=str(error))
+    try:
+        catalogue = await gather_tools(host.mcp, config)
+    except SkloError as error:
+        catalogue = Catalogue()
+        yield Diagnosis(check="MCP", status="fault", detail=str(error))
     for name in config.active_roles:
-        async for diagnosis in _role_health(host, config, name):
+        async for diagnosis in _role_health(host, config, name, catalogue.tools):
             yield diagnosis
-    async for diagnosis in _tool_health(host, config):
+    async for diagnosis in _tool_health(config, catalogue):
         yield diagnosis
 
 
-async def _role_health(host: Host, config: RunConfig, name: RoleName) -> AsyncIterator[Diagnosis]:
+async def _role_health(
+    host: Host, config: RunConfig, name: RoleName, tools: list[ToolSpec]
+) -> AsyncIterator[Diagnosis]:
     role = config.roles[name]
     if not role.endpoint or not role.model:
         cure = "Start a model server, or name one with --model and --endpoint. `sklo run --model NAME` downloads it."
@@ -104,7 +117,14 @@ async def _role_health(host: Host, config: RunConfig, name: RoleName) -> AsyncIt
     elif name == "worker":
         detail = "yes" if facts.supports_tools else "the server doesn't say"
         yield Diagnosis(check="worker tool support", status="ok", detail=detail)
+    if fault := await template_fault(host.http, role, facts):
+        detail, _, cure = fault.partition(". ")
+        yield Diagnosis(check=f"{name} chat template", status="warning", detail=f"it {detail}", cure=cure)
+    for caution in unheeded(name, role, facts):
+        yield Diagnosis(check=f"{name} settings", status="warning", detail=caution)
     yield _context_health(name, role.context_size, facts)
+    if crowded := crowding(name, _offered(config, name, tools), role.context_size or facts.context_size):
+        yield Diagnosis(check=f"{name} tools", status="warning", detail=crowded)
 
 
 def _endpoint_health(name: RoleName, role: Role, facts: ModelFacts) -> Diagnosis:
@@ -132,17 +152,12 @@ def _context_health(name: RoleName, configured: int | None, facts: ModelFacts) -
     )
 
 
-async def _tool_health(host: Host, config: RunConfig) -> AsyncIterator[Diagnosis]:
-    try:
-        catalogue = await gather_tools(host.mcp, config)
-    except SkloError as error:
-        yield Diagnosis(check="MCP", status="fault", detail=str(error))
-    else:
-        for server in catalogue.servers:
-            tools = sum(tool.server == server for tool in catalogue.tools)
-            yield Diagnosis(check=f"MCP {server}", status="ok", detail=count(tools, "tool"))
-        for warning in catalogue.warnings:
-            yield Diagnosis(check="tools", status="warning", detail=warning)
+async def _tool_health(config: RunConfig, catalogue: Catalogue) -> AsyncIterator[Diagnosis]:
+    for server in catalogue.servers:
+        tools = sum(tool.server == server for tool in catalogue.tools)
+        yield Diagnosis(check=f"MCP {server}", status="ok", detail=count(tools, "tool"))
+    for warning in catalogue.warnings:
+        yield Diagnosis(check="tools", status="warning", detail=warning)
     if problem := await asyncio.to_thread(sandbox.why_not, config):
         cure = "Commands need approval instead. For a sandbox, install bubblewrap and allow user namespaces."
         yield Diagnosis(check="sandbox", status="warning", detail=problem, cure=cure)

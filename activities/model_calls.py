@@ -11,15 +11,15 @@ from activities import telemetry
 from activities.host import Host, Run
 from activities.providers.arguments import read_arguments
 from activities.providers.choices import Choices
-from activities.providers.dialect import Prompt
+from activities.providers.dialect import Prompt, author
 from activities.providers.draft import RawCall
 from activities.providers.leaks import real_names, tool_name
 from activities.providers.reply import read_reply
 from activities.providers.stream import StreamReader
-from activities.providers.transport import Exchange, dialect_of
+from activities.providers.transport import Exchange, dialect_of, request_body
 from activities.pulse import report_progress
 from sklo import jsontext
-from sklo.history.messages import Message, PastCall, ToolCall, Transcript, estimate_tokens
+from sklo.history.messages import Message, PastCall, Reasoning, ToolCall, Transcript, estimate_tokens
 from sklo.history.protocol import MAX_REPLY_CHARS, file_content
 from sklo.history.work import Fault, ModelRequest, ModelResult, Progress, Usage
 from sklo.record import Body, Ref
@@ -31,6 +31,7 @@ log = structlog.get_logger()
 _LIVE_CHARS = 4000
 _WITHHELD = b"[redacted: a configured credential was spread over several chunks of this response]"
 _CUT_OFF = "the reply reached the token limit inside this call, so it may be incomplete. Send less at once."
+_LEAST_OUTPUT = 1024
 _THINNEST_TOKEN = 6
 """Characters a token, above which a server's count must be leaving out its cached tokens."""
 
@@ -64,7 +65,7 @@ class _Attempt:
 
     async def make(self) -> ModelResult:
         report_progress(self._progress)
-        chain, body = await asyncio.to_thread(self._compose)
+        chain, prompt, body = await asyncio.to_thread(self._compose)
         line = self.host.queue(self.role.endpoint or "", self.run.setup.config.limits.requests_per_endpoint)
         self.queued = True
         try:
@@ -73,9 +74,9 @@ class _Attempt:
                 await self.exchange.send(self.host.http, body.encode())
         except asyncio.CancelledError:  # What had arrived by then belongs on the record too.
             self.exchange.fault = Fault(kind="transient", message="the request was stopped by a cancel or a shutdown")
-        return await asyncio.to_thread(self._record, chain, len(body))
+        return await asyncio.to_thread(self._record, chain, prompt, len(body))
 
-    def _compose(self) -> tuple[Chain, str]:
+    def _compose(self) -> tuple[Chain, Prompt, str]:
         """Stores the request before it is sent."""
         request, mask = self.request, self.run.credentials.mask
         unsent = [
@@ -88,10 +89,18 @@ class _Attempt:
             messages=[message for _, message in chain],
             tools=list(self.tools.values()) if request.with_tools else (),
             reply_schema=request.reply_schema and jsontext.parse(request.reply_schema),
+            without=self.run.lessons[request.at.role].without,
+            output_limit=self._output_limit(),
         )
-        body = jsontext.compact(dialect_of(self.role).body(prompt))
+        body = request_body(prompt)
         self.stored = self.host.requests.save(body, request.transcript.request, chain)
-        return chain, body
+        return chain, prompt, body
+
+    def _output_limit(self) -> int | None:
+        limit, context = self.run.setup.output_limits.get(self.request.at.role), self.role.context_size
+        if not limit or not context:
+            return limit
+        return min(limit, max(context - self.request.transcript.tokens, _LEAST_OUTPUT))
 
     def _progress(self) -> Progress:
         def tail(pieces: list[str]) -> str:
@@ -108,7 +117,7 @@ class _Attempt:
             chunks=draft.chunks,
         )
 
-    def _record(self, chain: Chain, sent_chars: int) -> ModelResult:
+    def _record(self, chain: Chain, prompt: Prompt, sent_chars: int) -> ModelResult:
         store, exchange, mask = self.host.store, self.exchange, self.run.credentials.mask
         reply = read_reply(
             self.stream,
@@ -120,14 +129,19 @@ class _Attempt:
             reads=[name for name, tool in self.tools.items() if not tool.changes],
             schema_bound=bool(self.request.reply_schema),
         )
-        response = self.stream.received[:20_000].decode(errors="replace")
-        fault = exchange.fault or self.choices.reconsider(reply, exchange.status, response) or reply.fault
+        error = str(self.stream.draft.error or self.stream.received[:20_000].decode(errors="replace"))
+        fault = exchange.fault or self.choices.reconsider(prompt, reply, error) or reply.fault
+        if reply.reasoning and self.run.setup.config.roles[self.request.at.role].thinking is False:
+            reply.notes.append("the model reasoned although thinking is false: this server can't turn it off")
         text, reasoning = mask(reply.text), mask(reply.reasoning)
         calls = [] if fault else [self._call(c, reply.cut_off and c is reply.calls[-1]) for c in reply.calls]
         usage = self._usage()
         tokens = max(usage.prompt_tokens or estimate_tokens(sent_chars), sent_chars // _THINNEST_TOKEN)
         if not fault:
-            said = Message(role="assistant", content=text, calls=tuple(past for _, past in calls) or None)
+            made = tuple(past for _, past in calls)
+            # Servers want back the reasoning of each reply in a stretch of tool use, and have no use for the rest.
+            kept = self._reasoning(reasoning, reply.calls, made) if made or chain[-1][1].role == "tool" else None
+            said = Message(role="assistant", content=text, calls=made or None, reasoning=kept)
             chain = self.host.transcripts.extend(chain[-1][0], [said])
             tokens += estimate_tokens(said.size)
         received = self._masked_response()
@@ -150,6 +164,16 @@ class _Attempt:
             seconds=round(exchange.seconds, 4),
             ttft_seconds=exchange.first_token_seconds and round(exchange.first_token_seconds, 4),
         )
+
+    def _reasoning(self, text: str, calls: list[RawCall], made: tuple[PastCall, ...]) -> Reasoning | None:
+        draft = self.stream.draft
+        signatures = {past.id: call.signature for call, past in zip(calls, made, strict=True) if call.signature}
+        plain = Reasoning(by=author(self.role), text=text, field=draft.reasoning_field)
+        if not (draft.sealed or signatures):
+            return plain if text else None
+        sealed = well_formed(jsontext.compact({**plain.model_dump(), "sealed": draft.sealed, "signatures": signatures}))
+        # Masking would break the seal, so what holds a credential is not kept.
+        return Reasoning.model_validate_json(sealed) if self.run.credentials.mask(sealed) == sealed else plain
 
     def _draft(self, text: str) -> Body | None:
         if not (path := self.request.draft_of):

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from activities.cautions import cautions
 from activities.host import Host
 from activities.providers.dialect import ModelFacts, function_tools
 from activities.providers.transport import describe
@@ -47,8 +48,9 @@ async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
         servers=catalogue.servers,
         sandboxed=not no_sandbox,
         learnt_context=tuple(name for name in facts if not config.roles[name].context_size),
+        output_limits={name: known.output_limit for name, known in facts.items() if known.output_limit},
     )
-    warnings = [*catalogue.warnings, *_warnings(setup), *dict.fromkeys(f.caution for f in facts.values() if f.caution)]
+    warnings = [*catalogue.warnings, *_warnings(setup), *cautions(setup, facts)]
     return PrepareResult(prepared=await asyncio.to_thread(_summarise, host, setup, facts, warnings))
 
 

@@ -7,9 +7,8 @@ from activities.host import Host
 from activities.providers.dialect import Prompt
 from activities.providers.reply import Reply, read_reply
 from activities.providers.stream import StreamReader
-from activities.providers.transport import Exchange, dialect_of
+from activities.providers.transport import Exchange, dialect_of, request_body
 from activities.tools.reading import READ_FILE
-from sklo import jsontext
 from sklo.config import Role, RunConfig
 from sklo.history import protocol
 from sklo.history.inspection import Diagnosis
@@ -52,7 +51,7 @@ class _Model:
     async def reply(self, system: str, messages: list[Message], *tools: ToolSpec) -> Reply:
         dialect = dialect_of(self._role)
         exchange = Exchange(self._role, self._limits, StreamReader(dialect, [tool.name for tool in tools]))
-        body = jsontext.compact(dialect.body(Prompt(self._role, system, messages, tools)))
+        body = request_body(Prompt(self._role, system, messages, tools))
         await exchange.send(self._host.http, body.encode())
         reply = read_reply(exchange.stream, exchange.status or 200, exchange.headers)
         if (fault := exchange.fault or reply.fault) and fault.kind in ("transient", "permanent"):

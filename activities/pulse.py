@@ -10,6 +10,7 @@ from temporalio import activity
 from sklo.history.work import Progress
 
 TICK_SECONDS = 0.25
+_TICKS_IN_A_TIMEOUT = 16
 _QUIET_TICKS = 4
 
 
@@ -18,10 +19,12 @@ class Pulse:
         self.progress: Callable[[], Progress | None] = lambda: None
         self._last: Progress | None = None
         self._ticks = 0
-        self.timer = asyncio.get_running_loop().call_later(TICK_SECONDS, self._tick)
+        timeout = activity.info().heartbeat_timeout
+        self._seconds = timeout.total_seconds() / _TICKS_IN_A_TIMEOUT if timeout else TICK_SECONDS
+        self.timer = asyncio.get_running_loop().call_later(self._seconds, self._tick)
 
     def _tick(self) -> None:
-        self.timer = asyncio.get_running_loop().call_later(TICK_SECONDS, self._tick)
+        self.timer = asyncio.get_running_loop().call_later(self._seconds, self._tick)
         progress, self._ticks = self.progress(), self._ticks + 1
         if progress != self._last or self._ticks % _QUIET_TICKS == 0:
             self._last = progress

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import datetime
 from hashlib import sha256
 from urllib.parse import urlsplit
 
@@ -13,9 +15,10 @@ from sklo import __version__
 from sklo.config import Role
 from sklo.errors import RunError, SkloError
 from sklo.history.messages import ToolCall
-from sklo.history.work import ModelResult, ToolOutcome
+from sklo.history.work import FinishRequest, ModelResult, ToolOutcome
 
 _tracer = trace.get_tracer("sklo", __version__)
+_making_root = ContextVar("making_root", default=False)
 
 
 @contextmanager
@@ -33,13 +36,17 @@ def exporting() -> Iterator[None]:
     except ImportError:
         raise SkloError("An OTLP endpoint is set, but the exporter is missing. Install Sklo's `otel` extra.") from None
 
-    class OneTraceARun(RandomIdGenerator):
+    class RootsByRun(RandomIdGenerator):
+        """A run's root is made last, on any worker, and has to get the ids that its children were given."""
+
         def generate_trace_id(self) -> int:
-            run = activity.info().workflow_id if activity.in_activity() else None
-            return int.from_bytes(sha256(run.encode()).digest()[:16]) if run else super().generate_trace_id()
+            return _root().trace_id if _making_root.get() else super().generate_trace_id()
+
+        def generate_span_id(self) -> int:
+            return _root().span_id if _making_root.get() else super().generate_span_id()
 
     service = {"service.name": os.environ.get("OTEL_SERVICE_NAME", "sklo"), "service.version": __version__}
-    provider = TracerProvider(resource=Resource.create(service), id_generator=OneTraceARun())
+    provider = TracerProvider(resource=Resource.create(service), id_generator=RootsByRun())
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     trace.set_tracer_provider(provider)
     try:
@@ -82,10 +89,30 @@ def tool_span(call: ToolCall) -> Iterator[Callable[[ToolOutcome], None]]:
         yield lambda outcome: None if outcome.ok else _mark_failed(span, "tool_error")
 
 
+def end_run(request: FinishRequest) -> None:
+    """Exports the run's root span, now that its end is known."""
+    run, started = activity.info().workflow_id or "", request.state.started
+    attributes = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "sklo", "gen_ai.conversation.id": run}
+    start_time = int(datetime.fromisoformat(started).timestamp() * 1e9) if started else None
+    token = _making_root.set(True)
+    span = _tracer.start_span("invoke_agent sklo", attributes=attributes, start_time=start_time)
+    _making_root.reset(token)
+    if not request.completed:
+        _mark_failed(span, "not_completed")
+    span.end()
+
+
+def _root() -> trace.SpanContext:
+    digest = sha256((activity.info().workflow_id or "").encode()).digest()
+    sampled = trace.TraceFlags(trace.TraceFlags.SAMPLED)
+    return trace.SpanContext(int.from_bytes(digest[:16]), int.from_bytes(digest[16:24]), False, sampled)
+
+
 @contextmanager
 def _span(operation: str, subject: str, kind: trace.SpanKind) -> Iterator[trace.Span]:
     attributes = {"gen_ai.operation.name": operation, "gen_ai.conversation.id": activity.info().workflow_id or ""}
-    span = _tracer.start_span(f"{operation} {subject}", kind=kind, attributes=attributes)
+    parent = trace.set_span_in_context(trace.NonRecordingSpan(_root()))
+    span = _tracer.start_span(f"{operation} {subject}", parent, kind, attributes)
     try:
         yield span
     except BaseException as error:  # Only its kind is recorded: a message may quote anything.

@@ -1,7 +1,9 @@
 """Writes that a crash can't tear."""
 
+import fcntl
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 TEMPORARY_PREFIX = ".sklo-tmp-"
@@ -26,7 +28,7 @@ def write_atomically(
             while unwritten:
                 unwritten = unwritten[os.write(descriptor, unwritten) :]
             if synced:
-                os.fsync(descriptor)
+                _flush(descriptor)
         finally:
             os.close(descriptor)
         temporary.replace(path)
@@ -40,6 +42,15 @@ def write_atomically(
 def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _flush(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _flush(descriptor: int) -> None:
+    """On macOS, fsync leaves the data in the drive's own cache. Some file systems there refuse the full form."""
+    if full := getattr(fcntl, "F_FULLFSYNC", None):
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, full)
+            return
+    os.fsync(descriptor)

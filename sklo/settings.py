@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from sklo.config import Artifact, Budget, Limits, Provider, Role, Roles, RunConfig, Step
+from sklo.config.model_names import is_gguf
 from sklo.errors import SkloError
 from sklo.home import home
 from sklo.text import decode, suggestion
@@ -21,10 +22,11 @@ MAX_FILE_BYTES = 1_000_000
 ENDPOINTS: dict[Provider, str] = {
     "ollama": "http://127.0.0.1:11434",
     "openai": "https://api.openai.com/v1",
+    "openai-responses": "https://api.openai.com/v1",
     "anthropic": "https://api.anthropic.com",
 }
 _KEY_VARIABLES = {ENDPOINTS["openai"]: "OPENAI_API_KEY", ENDPOINTS["anthropic"]: "ANTHROPIC_API_KEY"}
-_INHERITED = ("provider", "endpoint", "api_key_env", "model", "context_size")
+_INHERITED = ("provider", "endpoint", "api_key_env", "headers", "model", "context_size")
 _TABLES: dict[str, type[BaseModel]] = {
     "artifacts": Artifact,
     "steps": Step,
@@ -92,7 +94,7 @@ def anchored(layer: Layer, base: Path) -> Layer:
         layer[key] = anchor(layer[key])
     for key in ("roles", "profiles"):
         if isinstance(layer.get(key), dict):
-            layer[key] = {name: _with_prompt(role, base) for name, role in layer[key].items()}
+            layer[key] = {name: _with_weights(_with_prompt(role, base), base) for name, role in layer[key].items()}
     return layer
 
 
@@ -102,6 +104,14 @@ def _with_prompt(role: object, base: Path) -> object:
     if role.get("prompt"):
         raise SkloError("A role has both prompt and prompt_file. Keep one of them.")
     return {**role, "prompt": read_text(absolute(role["prompt_file"], base), "prompt file"), "prompt_file": None}
+
+
+def _with_weights(role: object, base: Path) -> object:
+    """A server's own name for a model may end in .gguf too, so only a file that is there counts as one."""
+    if not isinstance(role, dict) or not is_gguf(model := str(role.get("model"))):
+        return role
+    on_ollama = role.get("provider", "ollama") == "ollama" and "/v1" not in str(role.get("endpoint"))
+    return {**role, "model": str(path)} if on_ollama and (path := absolute(model, base)).is_file() else role
 
 
 def assignments(pairs: Iterable[str]) -> Layer:
@@ -229,6 +239,7 @@ def _inherit(role: Role, worker: Role) -> Role:
     inherited = {key: getattr(worker, key) for key in _INHERITED if getattr(role, key) is None}
     if role.endpoint not in (None, worker.endpoint):
         inherited.pop("api_key_env", None)
+        inherited.pop("headers", None)
     return _connected(role.model_copy(update=inherited))
 
 

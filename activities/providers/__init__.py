@@ -4,6 +4,12 @@ from activities.providers.anthropic import Anthropic
 from activities.providers.dialect import Dialect
 from activities.providers.ollama import Ollama
 from activities.providers.openai import OpenAI
+from activities.providers.responses import Responses
 from sklo.config import Provider
 
-PROVIDERS: dict[Provider, Dialect] = {"ollama": Ollama(), "openai": OpenAI(), "anthropic": Anthropic()}
+PROVIDERS: dict[Provider, Dialect] = {
+    "ollama": Ollama(),
+    "openai": OpenAI(),
+    "openai-responses": Responses(),
+    "anthropic": Anthropic(),
+}

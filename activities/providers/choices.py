@@ -1,15 +1,27 @@
 """The options that Sklo chooses for a request itself, and what it learns of a model when they don't work."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from activities.providers.dialect import Feature, Prompt
 from activities.providers.reply import Reply
+from activities.providers.transport import request_body
 from sklo.config import Role
 from sklo.history.work import Fault, ModelRequest
 
 THINKING_ROOM = 4096
 """Tokens that a model may think for, beyond a limit that Sklo meant for the answer alone."""
 _NAMED_IN_A_REFUSAL = {"temperature": "temperature", "thinking": "think|reasoning|chat_template_kwargs"}
+_REFUSALS: dict[Feature, str] = {
+    "a user message after a tool result": r"after role \W*tool|roles must alternate",
+    "encrypted reasoning": r"encrypted.content is not supported|\Winclude\W",
+    "a summary of reasoning": r"reasoning.summar",
+    "past reasoning": r"(?s)\A(?!.*(?:passed back|missing|required))"
+    r".*(?:reasoning_(?:content|details)|messages.{0,40}reasoning|signature|encrypted.content)",
+    "adaptive thinking": "adaptive|effort",
+    "prompt caching": "cache_control",
+    "usage in the stream": "stream_options",
+}
 
 
 @dataclass
@@ -17,6 +29,7 @@ class Lessons:
     """What a worker has found out about one role's model."""
 
     refused: set[str] = field(default_factory=set)
+    without: frozenset[Feature] = frozenset()
     thinks_anyway: bool = False
 
 
@@ -41,17 +54,22 @@ class Choices:
                 self._could_have_room = True
         self.role = role.model_copy(update={**self._own, "prediction_limit": limit})
 
-    def reconsider(self, reply: Reply, status: int | None, response: str) -> Fault | None:
+    def reconsider(self, prompt: Prompt, reply: Reply, response: str) -> Fault | None:
         """A fault that has the request made again, if one of these choices is why it failed."""
         if not reply.fault:
             return None
         if reply.fault.kind == "model" and reply.cut_off and reply.thought and self._could_have_room:
             self._lessons.thinks_anyway = True
             return Fault(kind="no_option", message="the model thought past the limit that Sklo set, so it gets more")
-        if reply.fault.kind in ("permanent", "no_schema") and status in (400, 422, 500):
-            for name in self._own:
-                if re.search(_NAMED_IN_A_REFUSAL[name], response, re.IGNORECASE):
-                    self._lessons.refused.add(name)
-                    message = f"the server refused Sklo's own setting of {name}, which is now left out"
-                    return Fault(kind="no_option", message=message)
+        if reply.fault.kind not in ("permanent", "no_schema"):
+            return None
+        for feature, refusal in _REFUSALS.items():
+            plainer = replace(prompt, without=prompt.without | {feature})
+            if re.search(refusal, response, re.IGNORECASE) and request_body(plainer) != request_body(prompt):
+                self._lessons.without |= {feature}
+                return Fault(kind="no_option", message=f"the server refused {feature}, so Sklo does without")
+        for name in self._own:
+            if re.search(_NAMED_IN_A_REFUSAL[name], response, re.IGNORECASE):
+                self._lessons.refused.add(name)
+                return Fault(kind="no_option", message=f"the server refused Sklo's own {name}, which is now left out")
         return None

@@ -1,8 +1,8 @@
 """What Sklo needs of a provider."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 from urllib.parse import urlsplit
 
 from pydantic import JsonValue
@@ -13,8 +13,20 @@ from sklo.config import Role
 from sklo.config.role import Thinking
 from sklo.history.messages import Message, ToolSpec
 
-Lookup = Callable[[str, dict[str, str] | None], Awaitable[Fields]]
+Lookup = Callable[[str, Mapping[str, object] | None], Awaitable[Fields]]
 """Fetches a URL, by POST if given a body. Anything but a JSON success comes back empty."""
+
+Feature = Literal[
+    "a user message after a tool result",
+    "past reasoning",
+    "encrypted reasoning",
+    "a summary of reasoning",
+    "adaptive thinking",
+    "prompt caching",
+    "usage in the stream",
+]
+"""What Sklo sends unasked, and has a way to do without."""
+_BRIDGE = Message(role="assistant", content="I have the results.")
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,10 @@ class Prompt:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
     reply_schema: JsonValue = None
+    without: frozenset[Feature] = frozenset()
+    """What this server has refused."""
+    output_limit: int | None = None
+    """The most that the model can still write, for a protocol that requires a limit."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,13 @@ class ModelFacts:
     """What the user should know about this way of reaching the model."""
     refusal: str | None = None
     """How the server answered, if it would say nothing at all. It may still take chat requests."""
+    output_limit: int | None = None
+    ignored: tuple[str, ...] = ()
+    """The keys of a role that have no effect on this server."""
+    template_fault: str | None = None
+    """What the model's chat template leaves out, with the cure."""
+    applies_template: bool = False
+    """Whether the server has llama.cpp's /apply-template."""
 
 
 class Dialect(Protocol):
@@ -55,10 +78,26 @@ class Dialect(Protocol):
     async def describe(self, role: Role, lookup: Lookup) -> ModelFacts: ...
 
 
+def author(role: Role) -> str:
+    return f"{role.provider} {role.endpoint} {role.model}"
+
+
+def history(prompt: Prompt) -> list[Message]:
+    """The messages, with no reasoning but this model's own."""
+    own = None if "past reasoning" in prompt.without else author(prompt.role)
+    return [
+        message.model_copy(update={"reasoning": None}) if message.reasoning and message.reasoning.by != own else message
+        for message in prompt.messages
+    ]
+
+
 def conversation(prompt: Prompt) -> list[Message]:
     """The system prompt, if any, and the messages. Neighbours of one role are joined: templates refuse them apart."""
     joined = [Message(role="system", content=prompt.system)] if prompt.system else []
-    for message in prompt.messages:
+    for message in history(prompt):
+        after_result = joined and (joined[-1].role, message.role) == ("tool", "user")
+        if after_result and "a user message after a tool result" in prompt.without:
+            joined.append(_BRIDGE)
         if joined and message.role == joined[-1].role != "tool" and not joined[-1].calls:
             message = message.model_copy(update={"content": f"{joined.pop().content}\n\n{message.content}"})
         joined.append(message)

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from sklo import jsontext
 from sklo.history.work import Usage
+from sklo.record import JsonObject
 from sklo.text import well_formed
 
 
@@ -19,6 +20,7 @@ class RawCall:
     pieces: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     named_again: bool = False
+    signature: JsonObject = field(default_factory=dict)
 
     @property
     def arguments(self) -> str:
@@ -40,6 +42,8 @@ class Draft:
     offered: Collection[str] = ()
     text: list[str] = field(default_factory=list)
     reasoning: list[str] = field(default_factory=list)
+    reasoning_field: str | None = None
+    sealed: list[JsonObject] = field(default_factory=list)
     calls: list[RawCall] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     finish_reason: str | None = None
@@ -60,12 +64,24 @@ class Draft:
     def add_usage(self, **figures: float | None) -> None:
         self.usage = self.usage.model_copy(update={name: n for name, n in figures.items() if n is not None})
 
-    def add_call(self, name: str, arguments: JsonValue) -> None:
+    def add_call(self, name: str, arguments: JsonValue) -> RawCall:
         """A call that arrives in one piece."""
         self.calls.append(RawCall(name=name, pieces=[piece := _as_text(arguments)]))
         self._count(name + piece)
+        return self.calls[-1]
 
-    def add_fragment(self, index: int | None, call_id: str, name: str, arguments: JsonValue) -> None:
+    def start_call(self, index: int | None, name: str) -> None:
+        """A call whose beginning the protocol announces."""
+        self._by_index[index or 0] = self.add_call(name, None)
+
+    def finish_call(self, index: int | None, name: str, arguments: JsonValue) -> None:
+        """A call in its final form, which replaces whatever came of it before."""
+        if index is None or index not in self._by_index:
+            self.add_call(name, arguments)
+        elif arguments:
+            self._by_index[index].pieces = [_as_text(arguments)]
+
+    def add_fragment(self, index: int | None, call_id: str, name: str, arguments: JsonValue) -> RawCall:
         """A piece of a call. Its index and its id may each be missing, repeated or new every time."""
         piece = _as_text(arguments)
         call = self._continued(index, call_id, name, piece)
@@ -85,6 +101,7 @@ class Draft:
         if isinstance(arguments, dict):
             call.notes.append("arguments came as an object, not as a string")
         self._count(name + piece)
+        return call
 
     def _continued(self, index: int | None, call_id: str, name: str, piece: str) -> RawCall | None:
         """The call that a fragment belongs to, or None if it starts one."""

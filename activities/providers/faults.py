@@ -29,7 +29,8 @@ _OVERFLOW = _any_of(
     "tokens to keep",
     "trying to keep the first",
     "n_keep",
-    "request_too_large",
+    "request.too.large",
+    "exceeds the maximum number of tokens",
 )
 SHARED_CACHE_FULL = _any_of("context size has been exceeded")
 """llama.cpp says this of a prompt that is too long, but also when parallel requests fill its cache together."""
@@ -48,6 +49,7 @@ _NO_SCHEMA = _any_of(
 _NO_CREDIT = _any_of("insufficient_quota", "credit balance", "insufficient credits")
 _BAD_HISTORY = _any_of(
     "failed to parse tool call arguments",
+    "expected last role",
     r"\broles? (must|should|are supported)",
     r"(unexpected|unknown|unsupported) (message )?role",
     "system (message must|role not)",
@@ -55,8 +57,16 @@ _BAD_HISTORY = _any_of(
     "chat template",
     "raise_exception",
 )
-_NO_MEMORY = _any_of("requires more system memory")
-_NO_MODEL = _any_of("unknown model architecture", "unable to load model", "model_not_found", "unexpected endpoint")
+_NO_MEMORY = _any_of(
+    "requires more system memory", "out of memory", "cudaMalloc failed", "unable to allocate", "model failed to load"
+)
+_NO_MODEL = _any_of(
+    "unknown model architecture",
+    "unable to load model",
+    "error loading model",
+    "model_not_found",
+    "unexpected endpoint",
+)
 _PASSING = _any_of(
     "(?<!error )loading model", "model is (still )?loading", "model (un|re)loaded", "overloaded", "server busy"
 )
@@ -67,7 +77,9 @@ _TYPE_STATUS = {
     "permission_error": 403,
     "not_found_error": 404,
 }
-_CONTEXT_SIZE = re.compile(r"""(?:n_ctx\\*["']?:\s*|context length (?:is|of)(?: only)? |tokens > )(\d{3,9})""")
+_CONTEXT_SIZE = re.compile(
+    r"""(?:n_ctx\\*["']?:\s*|context length (?:is|of)(?: only)? |tokens > |tokens allowed \()(\d{3,9})"""
+)
 _CURES = {
     401: "Check the key in the variable that api_key_env names.",
     402: "Add credit to the account, or use another model.",
@@ -97,6 +109,8 @@ def classify(status: int, error: JsonValue, headers: Mapping[str, str], attempt:
         return _permanent(said, "Use a smaller model or a smaller context_size.")
     if _NO_MODEL.search(whole):
         return _permanent(said, _CURES[404])
+    if "/v1/responses" in message:
+        return _permanent(said, 'Set the role\'s provider to "openai-responses".')
     if status in (400, 422, 500, 501) and _NO_SCHEMA.search(message):
         return Fault(kind="no_schema", message=f"{said.rstrip('.')}. If a tool's schema is at fault, see `sklo tools`.")
     if _BAD_HISTORY.search(whole):

@@ -6,6 +6,7 @@ from activities.providers.dialect import Lookup, ModelFacts, Prompt, bearer, con
 from activities.providers.draft import Draft
 from activities.providers.fields import Fields
 from sklo.config import Role
+from sklo.config.model_names import ollama_template_fault
 from sklo.history.messages import Message
 
 DEFAULT_CONTEXT = 16384
@@ -30,6 +31,8 @@ class Ollama:
             think=role.thinking,
             options=given(
                 temperature=role.temperature,
+                top_p=role.top_p,
+                top_k=role.top_k,
                 seed=role.seed,
                 num_ctx=role.context_size,
                 num_predict=role.prediction_limit,
@@ -66,6 +69,7 @@ class Ollama:
             supports_tools="tools" in capabilities if isinstance(capabilities, list) else None,
             models=tuple(model.text("name") for model in tags.each("models")) if tags else None,
             largest_context=trained,
+            template_fault=ollama_template_fault(shown.raw),
         )
 
 
@@ -81,6 +85,8 @@ def _root(endpoint: str) -> str:
 
 def _message(message: Message) -> dict[str, object]:
     wire: dict[str, object] = {"role": message.role, "content": message.content}
+    if message.reasoning and message.reasoning.text:
+        wire["thinking"] = message.reasoning.text
     if message.calls:
         wire["tool_calls"] = [
             {"id": c.id, "function": {"name": c.name, "arguments": c.arguments}} for c in message.calls

@@ -12,14 +12,17 @@ from typing import ClassVar
 import httpx
 
 from activities.providers import PROVIDERS
-from activities.providers.dialect import Dialect, ModelFacts
+from activities.providers.dialect import Dialect, ModelFacts, Prompt, is_at
 from activities.providers.faults import SHARED_CACHE_FULL, classify
 from activities.providers.fields import Fields
 from activities.providers.stream import StreamReader
+from sklo import jsontext
 from sklo.config import Limits, Role
-from sklo.config.credentials import Credentials
+from sklo.config.credentials import Credentials, role_secrets
+from sklo.config.variables import expand
 from sklo.errors import RunError
 from sklo.history.work import Fault
+from sklo.settings import merge
 
 _AFTER_END_SECONDS = 5
 """How long a finished stream may take to send its usage and close."""
@@ -29,7 +32,19 @@ _RUNAWAY_CALLS = 500
 
 
 def dialect_of(role: Role) -> Dialect:
+    endpoint = role.endpoint or ""
+    if role.provider == "openai" and is_at(role, "api.openai.com") and not endpoint.endswith("/chat/completions"):
+        return PROVIDERS["openai-responses"]
     return PROVIDERS[role.provider or "ollama"]
+
+
+def request_body(prompt: Prompt) -> str:
+    """The dialect's request with the role's extra_body merged in. The messages stay last."""
+    body = dialect_of(prompt.role).body(prompt)
+    if prompt.role.extra_body:
+        last, messages = body.popitem()
+        body = merge(body, prompt.role.extra_body, {last: messages})
+    return jsontext.compact(body)
 
 
 def headers_for(role: Role) -> dict[str, str]:
@@ -37,7 +52,12 @@ def headers_for(role: Role) -> dict[str, str]:
     if role.api_key_env and not (key and key.isascii() and key.isprintable()):
         problem = "holds characters that no key has" if key else "is not set"
         raise RunError("provider_rejected", f"The variable {role.api_key_env} {problem} on the worker. Set it there.")
-    return {"content-type": "application/json", **dialect_of(role).headers(key or None)}
+    headers = {"content-type": "application/json", **dialect_of(role).headers(key or None)}
+    for name, template in (role.headers or {}).items():
+        value = headers[name.lower()] = expand(template, f"The header {name}").strip()
+        if not (value.isascii() and value.isprintable()):
+            raise RunError("provider_rejected", f"The header {name} must be one line of ASCII. Check its variable.")
+    return headers
 
 
 class Exchange:
@@ -116,9 +136,9 @@ def _is_about_tls(error: httpx.HTTPError) -> bool:
 async def describe(http: httpx.AsyncClient, role: Role) -> ModelFacts | Fault:
     """What the server says of the role's model, or why it can't say yet."""
     headers, responses = headers_for(role), []
-    mask = Credentials([os.environ.get(role.api_key_env or "", "").strip()]).mask_around_cuts
+    mask = Credentials(role_secrets(role)).mask_around_cuts
 
-    async def lookup(url: str, body: dict[str, str] | None) -> Fields:
+    async def lookup(url: str, body: Mapping[str, object] | None) -> Fields:
         response = await http.request("POST" if body else "GET", url, json=body, headers=headers, timeout=10)
         responses.append(response)
         with suppress(ValueError, RecursionError):

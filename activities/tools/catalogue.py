@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 from activities.providers.fields import Fields
 from activities.tools import LOCAL_TOOLS, querying
@@ -29,7 +30,8 @@ async def gather_tools(connections: McpConnections, config: RunConfig, parent: S
     catalogue = Catalogue()
     if "local" in SOURCES[config.tools]:
         catalogue.tools += [tool.spec for tool in LOCAL_TOOLS.values()]
-        if not await asyncio.to_thread(querying.is_useful, config):
+        named = _is_named(querying.QUERY_FILES.spec.name, config)
+        if not named and not await asyncio.to_thread(querying.is_useful, config):
             catalogue.tools.remove(querying.QUERY_FILES.spec)
     if config.mcp_config and any("mcp" in config.sources(role) for role in config.active_roles):
         if parent and parent.servers and parent.config.mcp_config == config.mcp_config:
@@ -42,17 +44,27 @@ async def gather_tools(connections: McpConnections, config: RunConfig, parent: S
         await asyncio.to_thread(_add_tools, catalogue, name, tools, mask)
 
     names = [tool.name for tool in catalogue.tools]
-    for key, named in (("tool_descriptions", config.tool_descriptions), ("allow_tools", config.allow_tools)):
+    for key, given in (("tool_descriptions", config.tool_descriptions), ("allow_tools", config.allow_tools)):
         catalogue.warnings += [
             f"{key} names {name!r}, which is no tool of this run.{suggestion(name, names)}"
-            for name in named
+            for name in given
             if name not in names and name not in LOCAL_TOOLS
         ]
+    catalogue.warnings += [
+        f"offer_tools names {pattern!r}, which matches no tool of this run.{suggestion(pattern, names)}"
+        for pattern in config.offer_tools or ()
+        if not any(fnmatchcase(name, pattern) for name in names)
+    ]
     catalogue.tools = [
         tool.model_copy(update={"description": config.tool_descriptions.get(tool.name, tool.description)})
         for tool in catalogue.tools
+        if config.offer_tools is None or _is_named(tool.name, config)
     ]
     return catalogue
+
+
+def _is_named(tool: str, config: RunConfig) -> bool:
+    return any(fnmatchcase(tool, pattern) for pattern in config.offer_tools or ())
 
 
 async def _listed(name: str, server: McpServer, connections: McpConnections, config: RunConfig) -> list[Fields]:
@@ -67,6 +79,8 @@ async def _listed(name: str, server: McpServer, connections: McpConnections, con
 
 def _add_tools(catalogue: Catalogue, server: str, tools: list[Fields], mask: Callable[[str], str]) -> None:
     for tool in tools:
+        if not catalogue.servers[server].offers(tool.text("name")):
+            continue
         try:
             spec = translate(server, tool, {known.name for known in catalogue.tools})
             catalogue.tools.append(ToolSpec.model_validate_json(mask(spec.encode().decode())))

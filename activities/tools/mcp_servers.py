@@ -103,7 +103,9 @@ async def _hold(
         try:
             async with (
                 asyncio.timeout(START_SECONDS) as starting,
-                opened(server.thawed(name, config.mcp_config or ""), config, cast(TextIO, stderr)) as session,
+                opened(
+                    server.thawed(name, config.mcp_config or "", config.work_dir), config, cast(TextIO, stderr)
+                ) as session,
             ):
                 ready.set_result(session)
                 starting.reschedule(None)

@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
-from urllib.parse import urlsplit
 
 from activities.providers.fields import Fields
 from sklo.config import RunConfig
 from sklo.config.mcp_config import McpServer
+from sklo.proxies import proxy_for
 from sklo.record import JsonObject
 
 if TYPE_CHECKING:
@@ -21,12 +21,13 @@ _MOST_PAGES = 1000
 
 
 class Session:
-    def __init__(self, transport: "Transport", seconds: float) -> None:
+    def __init__(self, transport: "Transport", seconds: float, legacy: bool) -> None:
         from mcp import Client
 
         self._listed: dict[str, Fields] = {}
         self._client = Client(
             transport,
+            mode="legacy" if legacy else "auto",
             read_timeout_seconds=max(seconds, START_SECONDS) + 1,
             middleware=[self._note_tools],
             validate_tool_results=False,  # The call has run by then, and the model should hear what came of it.
@@ -82,11 +83,20 @@ async def opened(server: McpServer, config: RunConfig, stderr: TextIO) -> AsyncI
     """Must be entered and left by one task."""
     await asyncio.to_thread(__import__, "mcp")  # Takes a second, which would stall every heartbeat.
     async with AsyncExitStack() as stack:
-        transport = (
-            await _over_http(server, config, stack, stderr) if server.url else _over_stdio(server, config, stderr)
-        )
-        session = Session(transport, config.limits.tool_seconds)
-        await stack.enter_async_context(session._client)
+
+        async def connect(*, legacy: bool) -> Session:
+            transport = (
+                await _over_http(server, config, stack, stderr) if server.url else _over_stdio(server, config, stderr)
+            )
+            session = Session(transport, config.limits.tool_seconds, legacy)
+            await stack.enter_async_context(session._client)
+            return session
+
+        try:
+            session = await connect(legacy=False)
+        except Exception:  # Some older servers exit on server/discover, where they should refuse it.
+            stderr.truncate(0)
+            session = await connect(legacy=True)
         yield session
 
 
@@ -104,21 +114,22 @@ async def _over_http(server: McpServer, config: RunConfig, stack: AsyncExitStack
     from mcp.client.streamable_http import streamable_http_client
 
     url, seconds = server.url or "", config.limits.tool_seconds + 30
-    if server.type == "sse":
-        return sse_client(url, server.headers, timeout=30, sse_read_timeout=seconds)
 
     async def note_refusal(response: httpx2.Response) -> None:
         if response.is_error:  # The SDK's own error leaves the status out.
             print(f"HTTP {response.status_code} {response.reason_phrase}", file=stderr, flush=True)
 
-    on_loopback = urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
-    http = httpx2.AsyncClient(
-        headers=server.headers,
-        event_hooks={"response": [note_refusal]},
-        timeout=httpx2.Timeout(30, read=seconds),
-        trust_env=not on_loopback,  # A proxy can't reach our loopback.
-    )
-    await stack.enter_async_context(http)
+    def client(*_: object, **__: object) -> httpx2.AsyncClient:
+        return httpx2.AsyncClient(
+            transport=httpx2.AsyncHTTPTransport(proxy=proxy_for(url)),
+            headers=server.headers,
+            event_hooks={"response": [note_refusal]},
+            timeout=httpx2.Timeout(30, read=seconds),
+        )
+
+    if server.type == "sse":
+        return sse_client(url, httpx_client_factory=client)
+    http = await stack.enter_async_context(client())
     return streamable_http_client(url, http_client=http, max_sse_event_size=config.limits.reply_bytes)
 
 

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
 from pydantic import JsonValue
 from referencing.exceptions import Unresolvable
@@ -86,6 +87,20 @@ def _as_one_object(root: Fields) -> JsonObject:
     return {"type": "object", "properties": properties, "required": list(dict.fromkeys(map(str, required)))}
 
 
+def _is_told(structured: JsonValue, texts: list[str]) -> bool:
+    """Whether the text holds all of it: as JSON, or as the bare value or items that SDKs wrap in a "result"."""
+    if not structured:
+        return any(map(str.strip, texts))
+    told: list[JsonValue] = []
+    for text in texts:
+        with suppress(ValueError):
+            told.append(jsontext.parse(text, lenient=True))
+    forms: list[JsonValue] = [structured]
+    if isinstance(structured, dict) and len(structured) == 1 and structured.keys() <= {"result", "content"}:
+        forms += structured.values()
+    return any(form in (told, texts) or form in told or form in texts for form in forms)
+
+
 def as_output(result: Fields, limit: int) -> Output:
     texts, images = [], []
     for block in result.each("content"):
@@ -99,7 +114,7 @@ def as_output(result: Fields, limit: int) -> Output:
         else:
             texts.append(block.text("text") or resource.text("text"))
     structured = result.raw.get("structuredContent")
-    if structured is not None and not any(block.text("text").strip() for block in result.each("content")):
+    if structured is not None and not _is_told(structured, texts):
         texts.append(jsontext.compact(structured))
     text = "\n".join(filter(None, texts)) or "The tool returned nothing."
     if len(text) > limit:

@@ -7,6 +7,7 @@ import httpx
 
 from sklo.config import Role
 from sklo.errors import SkloError
+from sklo.proxies import proxy_for
 from sklo.text import one_line
 
 _SECONDS = 180
@@ -21,8 +22,9 @@ async def rendered_prompt(role: Role, url: str, body: str) -> str:
     request |= {"_debug_render_only": True, "stream": False, "options": request.get("options", {}) | {"num_predict": 1}}
     key = os.environ.get(role.api_key_env or "", "").strip()
     headers = {"authorization": f"Bearer {key}"} if key and key.isascii() and key.isprintable() else {}
+    transport = httpx.AsyncHTTPTransport(proxy=proxy_for(url))
     try:
-        async with httpx.AsyncClient(timeout=httpx.Timeout(_SECONDS, connect=5)) as http:
+        async with httpx.AsyncClient(transport=transport, timeout=httpx.Timeout(_SECONDS, connect=5)) as http:
             response = await http.post(url, json=request, headers=headers)
     except httpx.HTTPError as error:
         problem = str(error) or type(error).__name__

@@ -99,7 +99,9 @@ async def doctor(
 
 async def _diagnose(config: RunConfig, probe: bool) -> AsyncIterator[Diagnosis]:
     try:
-        runs = await Runs.connect()
+        runs = await launch.connect_with_worker(None, TerminalNotices())
+        if temporal.is_embedded():
+            await embedded.await_worker()
     except SkloError as error:
         yield Diagnosis(check="Temporal", status="fault", detail=str(error))
         return
@@ -147,7 +149,8 @@ async def _retention(runs: Runs) -> Diagnosis:
 
 
 def _as_a_run_would_have_it(config: RunConfig) -> RunConfig:
-    """With the server and the model that a run would find, but with nothing started or downloaded."""
+    """With the server and the model that a run would find, but with no model downloaded."""
+    models.wake(config, TerminalNotices())
     if not config.roles.worker.endpoint and (worker := models.find(config.roles.worker)):
         config = settings.with_worker(config, worker)
     named = {name: role for name in config.active_roles if (role := config.roles[name]).model}

@@ -116,6 +116,7 @@ class RunConfig(Section):
     guidance: Annotated[Literal["auto", "on", "off"], AnyCase] = "auto"
     tools: Annotated[ToolMode, AnyCase] = "default"
     approval: Annotated[Literal["none", "risky", "changes"], AnyCase] = "risky"
+    offer_tools: tuple[Text, ...] | None = None
     allow_tools: tuple[str, ...] = ()
     tool_descriptions: dict[str, Text] = Field(default_factory=dict)
     mcp_config: str | None = None

@@ -7,14 +7,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import parse_qsl, quote, urlsplit
 
-from sklo.config import RunConfig
-from sklo.config.mcp_config import URL_PASSWORD, McpServer, expand, read_servers
+from sklo.config import Role, RunConfig
+from sklo.config.mcp_config import URL_PASSWORD, McpServer, read_servers
+from sklo.config.variables import SECRET_NAME, expand, names_in
 from sklo.errors import SkloError
+from sklo.proxies import PROXY_VARIABLES, is_loopback
 
 MASK = "[redacted]"
 _SHORTEST = 8
 """Shorter values, such as the 'ollama' or 'none' that local servers are given as a key, are ordinary words."""
-_SECRET_NAME = re.compile("key|token|secret|pass|cred|auth(?!or(?!iz))|cookie|dsn", re.IGNORECASE)
 _PLAIN_NAME = re.compile("(?:file|path|dir|folder|host|model|version|region|agent|type)s?$", re.IGNORECASE)
 _PLAIN_URL = re.compile(r"https?://[^\s/@?]+(?:/[\w.-]{0,15})*")
 _OPAQUE = re.compile(r"(?=.*\d)[^\s/~.]\S{15,}")
@@ -27,8 +28,9 @@ class Credentials:
 
     @classmethod
     def of(cls, config: RunConfig) -> "Credentials":
-        names = ["TEMPORAL_API_KEY", *(role.api_key_env for _, role in config.roles if role.api_key_env)]
-        values = [os.environ.get(name, "").strip() for name in names]
+        values = [os.environ.get("TEMPORAL_API_KEY", "").strip()]
+        for _, role in config.roles:
+            values += role_secrets(role)
         for server in _servers(config):
             values += _server_secrets(server)
         return cls(values)
@@ -58,8 +60,22 @@ class Credentials:
 
 def needed_variables(config: RunConfig) -> set[str]:
     """The environment variables that a worker needs for this run."""
-    names = {name for role in config.active_roles if (name := config.roles[role].api_key_env)}
-    return names.union(*(server.variables for server in _servers(config)))
+    roles, servers = [config.roles[name] for name in config.active_roles], _servers(config)
+    names = {role.api_key_env for role in roles if role.api_key_env}
+    names.update(*(names_in(value) for role in roles for value in (role.headers or {}).values()))
+    urls = [*(role.endpoint for role in roles), *(server.url for server in servers)]
+    if any(url and not is_loopback(url) for url in urls):
+        names |= PROXY_VARIABLES & os.environ.keys()
+    return names.union(*(server.variables for server in servers))
+
+
+def role_secrets(role: Role) -> list[str]:
+    """A role's key, and what its headers take from variables where that looks like a credential."""
+    secrets = [os.environ.get(role.api_key_env or "", "").strip()]
+    for header, template in (role.headers or {}).items():
+        values = {name: os.environ.get(name, "").strip() for name in names_in(template)}
+        secrets += [value for name, value in values.items() if _is_secret(header, value) or _is_secret(name, value)]
+    return secrets
 
 
 def _servers(config: RunConfig) -> list[McpServer]:
@@ -87,7 +103,7 @@ def _is_secret(name: str, value: str) -> bool:
     """Masking a mere setting, such as a host or a model's name, would hide it wherever else it stands."""
     if _PLAIN_NAME.search(name) or _PLAIN_URL.fullmatch(value):
         return False
-    return bool(_SECRET_NAME.search(name) or _OPAQUE.fullmatch(value))
+    return bool(SECRET_NAME.search(name) or _OPAQUE.fullmatch(value))
 
 
 def _spellings(value: str) -> set[str]:

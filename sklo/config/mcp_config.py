@@ -1,6 +1,5 @@
 """The usual `mcpServers` file, frozen without the credentials that it may hold."""
 
-import os
 import re
 from pathlib import Path
 from typing import Annotated
@@ -9,11 +8,12 @@ from urllib.parse import urlsplit
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from sklo import jsontext
+from sklo.config.variables import expand, names_in
 from sklo.errors import SkloError
 from sklo.record import Record
 from sklo.settings import checked, read_text
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_INPUT = re.compile(r"\$\{input:([\w. -]+)\}")
 _ONLY_VARIABLE = re.compile(r"(?:Bearer |Basic |token )?\$\{(?:env:)?\w+\}")
 _URL = re.compile(r"(?:https?://(?:[^\s/\[\]]+|\[[\da-f:]+](?::\d+)?)(?:/|$)|\$\{)", re.IGNORECASE)
 URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
@@ -34,6 +34,10 @@ class McpServer(Record):
     headers: dict[str, Word] = Field(default_factory=dict)
     type: str | None = None
     disabled: bool = False
+    only_tools: Annotated[
+        tuple[str, ...] | None, Field(validation_alias=AliasChoices("only_tools", "includeTools", "enabledTools"))
+    ] = None
+    without_tools: tuple[str, ...] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -41,7 +45,13 @@ class McpServer(Record):
         if not isinstance(entry, dict):
             return entry
         given = {key: value for key, value in entry.items() if value is not None}
+        for key in given.keys() & {"disabledTools", "excludeTools"}:
+            names, earlier = given[key], given.get("without_tools", [])
+            given["without_tools"] = [*earlier, *(names if isinstance(names, list) else [names])]
         return given | {"disabled": True} if given.get("enabled") is False else given
+
+    def offers(self, tool: str) -> bool:
+        return tool not in (self.without_tools or ()) and (self.only_tools is None or tool in self.only_tools)
 
     @property
     def secret_args(self) -> dict[int, str]:
@@ -73,22 +83,27 @@ class McpServer(Record):
             }
         )
 
-    def thawed(self, name: str, config: str) -> "McpServer":
+    def thawed(self, name: str, config: str, work_dir: str = ".") -> "McpServer":
         """A frozen server with its references resolved on this machine."""
         current = McpServer()
         if IN_FILE in (self.url, *self.args, *self.env.values(), *self.headers.values()):
             current = read_servers(config).get(name, current)
 
+        def filled(template: str) -> str:
+            for variable, folder in _folders(work_dir).items():
+                template = template.replace(f"${{{variable}}}", folder)
+            return expand(template)
+
         def resolved(key: str, frozen: str, written: str | None) -> str:
             if (template := written if frozen == IN_FILE else frozen) is None:
                 raise SkloError(f"{config} no longer gives {key} for the server {name!r}. Put it back.")
-            return expand(template)
+            return filled(template)
 
         words = dict(enumerate(current.args))
         return McpServer(
-            command=self.command and _at_home(expand(self.command)),
+            command=self.command and _at_home(filled(self.command)),
             args=tuple(_at_home(resolved(f"argument {n + 1}", word, words.get(n))) for n, word in enumerate(self.args)),
-            cwd=self.cwd and _at_home(expand(self.cwd)),
+            cwd=self.cwd and _at_home(filled(self.cwd)),
             type=self.type,
             env={key: resolved(key, value, current.env.get(key)) for key, value in self.env.items()},
             headers={key: resolved(key, value, current.headers.get(key)) for key, value in self.headers.items()},
@@ -97,25 +112,28 @@ class McpServer(Record):
 
     @property
     def variables(self) -> set[str]:
-        return {match[1] for match in _VARIABLE.finditer(self.model_dump_json())}
+        return names_in(self.model_dump_json()) - _folders("").keys()
+
+
+def _folders(work_dir: str) -> dict[str, str]:
+    """The variables that editors fill in themselves."""
+    own = {"workspaceFolderBasename": Path(work_dir).name, "userHome": str(Path.home()), "pathSeparator": "/", "/": "/"}
+    return dict.fromkeys(("workspaceFolder", "workspaceRoot"), work_dir) | own
+
+
+def _as_variable(prompt: re.Match[str]) -> str:
+    """What VS Code would ask a person for comes from the environment: ${input:api-key} is ${API_KEY}."""
+    return "${" + re.sub(r"\W", "_", prompt[1]).upper() + "}"
 
 
 def _at_home(word: str) -> str:
     return str(Path.home()) + word[1:] if word.startswith("~/") else word
 
 
-def expand(template: str) -> str:
-    def value(match: re.Match[str]) -> str:
-        if (found := os.environ.get(match[1], match[2])) is None:
-            raise SkloError(f"The MCP config needs the variable {match[1]}. Set it where the worker runs.")
-        return found
-
-    return _VARIABLE.sub(value, template)
-
-
 def read_servers(path: str) -> dict[str, McpServer]:
     try:
-        document = jsontext.parse(jsontext.without_comments(read_text(Path(path), "MCP config")))
+        text = jsontext.without_comments(read_text(Path(path), "MCP config"))
+        document = jsontext.parse(_INPUT.sub(_as_variable, text))
     except ValueError as error:
         raise SkloError(f"The MCP config {path} is not valid JSON: {error}. Mend that place.") from None
     entries = document.get("mcpServers", document.get("servers")) if isinstance(document, dict) else None

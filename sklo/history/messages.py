@@ -49,6 +49,23 @@ class PastCall(Record):
     arguments: JsonObject
 
 
+class Reasoning(Record):
+    """What led to a reply, kept for the model that wrote it."""
+
+    by: str
+    """Its provider, endpoint and name."""
+    text: str = ""
+    field: str | None = None
+    """Where the text came, if its protocol has more than one place for it."""
+    sealed: tuple[JsonObject, ...] = ()
+    """Signed or encrypted parts, which go back exactly as they came."""
+    signatures: dict[str, JsonObject] = Field(default_factory=dict)
+    """What came with each call, by the call's id."""
+
+    def shortened(self, room: int) -> Self:
+        return self if self.sealed else self.model_copy(update={"text": self.text[-max(room, 200) :]})
+
+
 class Message(Record):
     role: Literal["system", "user", "assistant", "tool"]
     content: str
@@ -58,10 +75,12 @@ class Message(Record):
     failed: bool | None = None
     attachment: Ref | None = None
     """A stored text that follows `content`, so that it needn't pass through history."""
+    reasoning: Reasoning | None = None
 
     @property
     def size(self) -> int:
-        return len(self.content) + sum(len(call.name) + len(str(call.arguments)) for call in self.calls or ())
+        calls = sum(len(call.name) + len(str(call.arguments)) for call in self.calls or ())
+        return len(self.content) + calls + (len(self.reasoning.text) if self.reasoning else 0)
 
 
 class Transcript(Record):

@@ -30,6 +30,7 @@ class Setup(Record):
     servers: dict[str, McpServer]
     sandboxed: bool
     learnt_context: tuple[RoleName, ...] = ()
+    output_limits: dict[RoleName, int] = Field(default_factory=dict)
 
     def offered(self, role: RoleName) -> list[ToolSpec]:
         return [tool for tool in self.tools if self.config.allows(role, tool.source, tool.changes)]

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from sklo import settings
 from sklo.config import Role, RunConfig, model_names
 from sklo.errors import SkloError
 from sklo.home import home
+from sklo.proxies import is_loopback
 from sklo.services import ollama
 from sklo.services.notices import Notices
 
@@ -36,7 +38,8 @@ def find(worker: Role, others: Sequence[str] = OPENAI_SERVERS) -> Role | None:
     for provider, endpoint in servers:
         listed = (ollama.listed_models(endpoint) if provider == "ollama" else _openai_models(endpoint)) or []
         model = worker.model or next((name for name in listed if "embed" not in name.lower()), None)
-        if model and model_names.has_model(listed, model):
+        imported = provider == "ollama" and model and model_names.has_model(listed, model)
+        if imported or (model and model_names.is_listed(listed, model)):
             return worker.model_copy(update={"provider": provider, "endpoint": endpoint, "model": model})
     return None
 
@@ -47,8 +50,16 @@ def revive(config: RunConfig, notices: Notices) -> None:
         ollama.start_own(notices)
 
 
+def wake(config: RunConfig, notices: Notices) -> None:
+    """Starts Sklo's own Ollama if a run would look there. Nothing is downloaded for a home that has no models."""
+    revive(config, notices)
+    if not config.roles.worker.endpoint and (home() / "models").is_dir() and not find(config.roles.worker):
+        ollama.start_own(notices)
+
+
 def _on_ollama(config: RunConfig, notices: Notices) -> Role:
     worker = config.roles.worker
+    _check_file(worker.model or "")
     if not worker.model and (home() / "models").is_dir():  # Sklo's own Ollama has models, but isn't running.
         ollama.start_own(notices)
         if found := find(worker, ()):
@@ -60,6 +71,21 @@ def _on_ollama(config: RunConfig, notices: Notices) -> Role:
         )
     chosen = {"provider": "ollama", "endpoint": _ollama_endpoint(notices), "model": worker.model or DEFAULT_MODEL}
     return worker.model_copy(update=chosen)
+
+
+def _check_file(model: str) -> None:
+    """Before anything is installed or started for it."""
+    if not model_names.is_gguf(model):
+        return
+    if not (file := model_names.weights_file(model)):
+        raise SkloError(f"There is no file {Path(model).expanduser().absolute()}. Check the model's path.")
+    try:
+        with file.open("rb") as weights:
+            magic = weights.read(4)
+    except OSError as error:
+        raise SkloError(f"Can't read {file}: {error.strerror}. Check its permissions.") from None
+    if magic != b"GGUF":
+        raise SkloError(f"{file} is not a GGUF file. If it came from Git LFS or a browser, download it again.")
 
 
 def _users_ollama() -> str:
@@ -82,7 +108,6 @@ def _openai_models(endpoint: str) -> list[str] | None:
 
 def _ready(name: str, role: Role, notices: Notices) -> Role:
     endpoint = role.endpoint or ""
-    is_local = urlsplit(endpoint).hostname in ("127.0.0.1", "localhost", "::1")
     if endpoint == ollama.own_endpoint():
         ollama.start_own(notices)
     if not role.model:
@@ -94,9 +119,10 @@ def _ready(name: str, role: Role, notices: Notices) -> Role:
     from_hub = role.model.startswith(model_names.HUGGING_FACE)
     if from_hub and role.provider != "ollama":
         raise SkloError(f'{role.model} can only be imported into Ollama. Set the {name}\'s provider to "ollama".')
-    if role.provider != "ollama" or not (is_local or from_hub):
+    if role.provider != "ollama" or not (is_loopback(endpoint) or from_hub or model_names.weights_file(role.model)):
         return role
     listed = ollama.listed_models(endpoint)
     if listed is not None and not model_names.has_model(listed, role.model):
+        _check_file(role.model)
         ollama.fetch(endpoint, role.model, notices)
     return role.model_copy(update={"model": model_names.name_in_ollama(role.model)})

@@ -8,20 +8,24 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 import httpx
 
-from sklo.config.model_names import HUGGING_FACE, QUANTISATION, name_in_ollama
+from sklo.config.model_names import HUGGING_FACE, QUANTISATION, name_in_ollama, ollama_template_fault, weights_file
 from sklo.errors import SkloError
 from sklo.home import home, ollama_port
+from sklo.proxies import proxy_for
 from sklo.services.notices import Notices
 from sklo.services.programs import program
 from sklo.services.service import Service, answers, exclusively
 
 _MODEL_FILES = re.compile(r"[^/]+\.(?:safetensors|json|model|jinja)|merges\.txt")
+_NO_WEIGHTS = (2).to_bytes(8, "little") + b"{}"
+"""A safetensors file with no tensors."""
 
 
 def own_endpoint() -> str:
@@ -40,10 +44,16 @@ def start_own(notices: Notices) -> str:
     return own_endpoint()
 
 
-def get_json(url: str) -> Any:
-    """A local server's answer, or None."""
+def _client(url: str, seconds: float) -> httpx.Client:
+    transport = httpx.HTTPTransport(proxy=proxy_for(url), verify=url.startswith("https"))
+    return httpx.Client(transport=transport, timeout=seconds)
+
+
+def get_json(url: str, body: object = None, seconds: float = 3) -> Any:
+    """A server's answer, or None. With a body, it is asked by POST."""
     try:
-        return httpx.get(url, timeout=3, trust_env=False, verify=url.startswith("https")).raise_for_status().json()
+        with _client(url, seconds) as http:
+            return http.request("POST" if body else "GET", url, json=body).raise_for_status().json()
     except (httpx.HTTPError, ValueError):
         return None
 
@@ -58,9 +68,15 @@ def listed_models(endpoint: str) -> list[str] | None:
 
 def fetch(endpoint: str, model: str, notices: Notices) -> None:
     if model.startswith(HUGGING_FACE):
-        _import(endpoint, model, _download(model.removeprefix(HUGGING_FACE), notices), notices)
+        with _without_symlinks(_download(endpoint, model.removeprefix(HUGGING_FACE), notices)) as folder:
+            _import(endpoint, model, folder, notices, "-q", QUANTISATION)
+    elif file := weights_file(model):
+        _import(endpoint, model, file.resolve(), notices)
     else:
         _pull(endpoint, model, notices)
+    shown = get_json(f"{endpoint}/api/show", {"model": name_in_ollama(model)}, seconds=30)
+    if isinstance(shown, dict) and (fault := ollama_template_fault(shown)):
+        notices.tell(f"Warning: the chat template of {model} {fault}")
 
 
 def _pull(endpoint: str, model: str, notices: Notices) -> None:
@@ -68,7 +84,8 @@ def _pull(endpoint: str, model: str, notices: Notices) -> None:
     try:
         with (
             notices.progress(f"Downloading {model}") as advance,
-            httpx.stream("POST", f"{endpoint}/api/pull", json={"model": model}, timeout=600, trust_env=False) as pull,
+            _client(endpoint, 600) as http,
+            http.stream("POST", f"{endpoint}/api/pull", json={"model": model}) as pull,
         ):
             for event in map(json.loads, filter(None, pull.iter_lines())):
                 if "error" in event:
@@ -82,7 +99,7 @@ def _pull(endpoint: str, model: str, notices: Notices) -> None:
         ) from None
 
 
-def _download(repository: str, notices: Notices) -> Path:
+def _download(endpoint: str, repository: str, notices: Notices) -> Path:
     import huggingface_hub as hub
     from huggingface_hub.utils import disable_progress_bars  # type: ignore[attr-defined]
 
@@ -92,6 +109,7 @@ def _download(repository: str, notices: Notices) -> Path:
         sizes = {file.rfilename: file.size or 0 for file in listed if _MODEL_FILES.fullmatch(file.rfilename)}
         if not any(name.endswith(".safetensors") for name in sizes):
             raise ValueError("it has no safetensors weights; for GGUF files, use the model name hf.co/OWNER/REPO")
+        check_architecture(endpoint, repository, Path(hub.hf_hub_download(repository, "config.json")).read_bytes())
         blobs = Path(hub.constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "blobs")
         with notices.progress(f"Downloading {repository}") as advance:
             done = threading.Event()
@@ -105,10 +123,28 @@ def _download(repository: str, notices: Notices) -> Path:
                 return Path(hub.snapshot_download(repository, allow_patterns=list(sizes)))
             finally:
                 done.set()
+    except SkloError:
+        raise
     except Exception as error:
         raise SkloError(
             f"Can't download {repository} from Hugging Face: {error}\nCheck its name; a gated model needs HF_TOKEN."
         ) from None
+
+
+def check_architecture(endpoint: str, repository: str, config: bytes) -> None:
+    """Has this very Ollama begin an import of config.json with no weights. It looks at the architecture first."""
+    files = {"config.json": config, "model.safetensors": _NO_WEIGHTS}
+    digests = {name: f"sha256:{sha256(data).hexdigest()}" for name, data in files.items()}
+    with suppress(httpx.HTTPError), _client(endpoint, 30) as http:
+        for name, data in files.items():
+            http.post(f"{endpoint}/api/blobs/{digests[name]}", content=data)
+        answer = http.post(f"{endpoint}/api/create", json={"model": "sklo-trial", "files": digests}).text
+        if refusal := re.search(r"unsupported architecture\W*(\w*)", answer):
+            raise SkloError(
+                f"Ollama can't import {repository}, whose architecture is {refusal[1]}, so its weights were not "
+                "downloaded. Use a GGUF build of it: --model hf.co/OWNER/REPO-GGUF, --model FILE.gguf, or its name "
+                "in Ollama's library."
+            )
 
 
 def _bytes_in(folder: Path) -> int:
@@ -130,11 +166,11 @@ def _without_symlinks(snapshot: Path) -> Iterator[Path]:
         yield Path(folder)
 
 
-def _import(endpoint: str, model: str, snapshot: Path, notices: Notices) -> None:
+def _import(endpoint: str, model: str, weights: Path, notices: Notices, *options: str) -> None:
     ollama = program("ollama", notices)
-    with _without_symlinks(snapshot) as folder, notices.progress(f"Importing {model} into Ollama (once)"):
-        (modelfile := folder / "Modelfile").write_text("FROM .\n")
-        command = [str(ollama), "create", name_in_ollama(model), "-q", QUANTISATION, "-f", str(modelfile)]
+    with tempfile.TemporaryDirectory() as folder, notices.progress(f"Importing {model} into Ollama (once)"):
+        (modelfile := Path(folder, "Modelfile")).write_text(f'FROM "{weights}"\n')
+        command = [str(ollama), "create", name_in_ollama(model), *options, "-f", str(modelfile)]
         environment = {**os.environ, "OLLAMA_HOST": endpoint}
         done = subprocess.run(command, env=environment, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode:

@@ -37,12 +37,22 @@ class Request:
     json: dict[str, Any]
 
     @property
+    def messages(self) -> list[dict[str, Any]]:
+        """With the items of OpenAI's Responses API as chat messages."""
+        if "input" not in self.json:
+            return list(self.json["messages"])
+        return [
+            {"role": "tool", "content": item["output"]} if "output" in item else {"role": "assistant", **item}
+            for item in self.json["input"]
+        ]
+
+    @property
     def prompt(self) -> str:
-        return "\n".join(str(message.get("content") or "") for message in self.json["messages"])
+        return "\n".join(str(message.get("content") or "") for message in self.messages)
 
     @property
     def tool_results(self) -> list[str]:
-        return [message["content"] for message in self.json["messages"] if message["role"] == "tool"]
+        return [message["content"] for message in self.messages if message["role"] == "tool"]
 
     @property
     def tools(self) -> list[str]:

@@ -68,9 +68,27 @@ def _anthropic(reply: Reply, read: int, written: int) -> Iterator[bytes]:
     )
 
 
+def _responses(reply: Reply, read: int, written: int) -> Iterator[bytes]:
+    def event(kind: str, **fields: object) -> bytes:
+        return _event({"type": f"response.{kind}", **fields}, f"response.{kind}")
+
+    for kind, text in (("reasoning_summary_text", reply.reasoning), ("output_text", reply.text)):
+        for piece in _pieces(text, reply):
+            yield event(f"{kind}.delta", delta=piece)
+    for index, (name, arguments) in enumerate(reply.calls):
+        item = {"type": "function_call", "call_id": f"call_{index}", "name": name, "arguments": ""}
+        yield event("output_item.added", output_index=index, item=item)
+        for piece in _pieces(json.dumps(arguments), reply):
+            yield event("function_call_arguments.delta", output_index=index, delta=piece)
+        yield event("output_item.done", output_index=index, item=item | {"arguments": json.dumps(arguments)})
+    usage = {"input_tokens": read, "output_tokens": written}
+    yield event("completed", response={"status": "completed", "usage": usage})
+
+
 ENCODERS: dict[str, tuple[str, Encoder]] = {
     "/api/chat": ("application/x-ndjson", _ollama),
     "/v1/chat/completions": ("text/event-stream", _openai),
+    "/v1/responses": ("text/event-stream", _responses),
     "/v1/messages": ("text/event-stream", _anthropic),
 }
 """By path: the content type and the encoder."""

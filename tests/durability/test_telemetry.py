@@ -31,6 +31,10 @@ async def test_a_run_is_one_trace_of_genai_spans_that_hold_no_text(sklo, workers
 
     exported = ExportTraceServiceRequest.FromString(b"".join(collector.received))
     spans = [span for resource in exported.resource_spans for scope in resource.scope_spans for span in scope.spans]
+    root = spans.pop()
+    assert (root.name, root.parent_span_id) == ("invoke_agent sklo", b"")
+    assert {(span.trace_id, span.parent_span_id) for span in spans} == {(root.trace_id, root.span_id)}
+    assert root.start_time_unix_nano < spans[0].start_time_unix_nano
     busy, chat, tool, _ = [{a.key: a.value.ListFields()[0][1] for a in span.attributes} for span in spans]
     assert [span.name for span in spans] == [*["chat scripted-worker"] * 2, "execute_tool read_file", spans[0].name]
     assert len({span.trace_id for span in spans}) == 1

@@ -4,7 +4,7 @@ from activities.host import Host
 from activities.model_calls import _Attempt
 from activities.tools.reading import READ_FILE
 from sklo.config import RunConfig
-from sklo.history.messages import Transcript
+from sklo.history.messages import Message, Transcript
 from sklo.history.work import ModelRequest, Position, Setup
 from sklo.store import Store
 from sklo.testing import ScriptedModel
@@ -16,11 +16,11 @@ class Bench:
     def __init__(self, host, model):
         self.host, self.model = host, model
 
-    def use(self, script, provider="openai", **options):
+    def use(self, script, provider="openai", output_limits=None, **options):
         self.model.scripts["worker"] = script
         role = self.model.settings(provider)["roles"]["worker"] | options
         config = RunConfig(goal="Look.", roles={"worker": role})
-        empty = {"inputs": (), "contracts": {}, "servers": {}, "sandboxed": False}
+        empty = {"inputs": (), "contracts": {}, "servers": {}, "sandboxed": False, "output_limits": output_limits or {}}
         setup = Setup(version="0", config=config, systems={"worker": "Work."}, tools=(READ_FILE.spec,), **empty)
         self.setup = self.host.store.save(setup)
 
@@ -28,6 +28,16 @@ class Bench:
         at, transcript = Position(role="worker", turn=1, round=0), transcript or Transcript().tell("Look.")
         request = ModelRequest(setup=self.setup, at=at, attempt=1, transcript=transcript, **ask)
         return await _Attempt(self.host, self.host.run(self.setup), request).make()
+
+    async def second_round(self):
+        """What is sent back of a first reply, once its calls have been answered."""
+        first = await self.ask(with_tools=True)
+        transcript = first.transcript
+        for call in first.calls:
+            transcript = transcript.add(Message(role="tool", content="Calm.", call_id=call.id, tool=call.name))
+        self.host.transcripts.forget(transcript.head)  # As after a crash, only the store has it.
+        self.transcript = transcript
+        return await self.ask(transcript, with_tools=True)
 
     @property
     def sent(self):

@@ -61,10 +61,11 @@ async def test_the_users_own_option_is_never_dropped(bench):
 
 
 @pytest.mark.parametrize(
-    ("provider", "key"), [("ollama", "format"), ("openai", "response_format"), ("anthropic", "output_config")]
+    ("provider", "key"),
+    [("ollama", "format"), ("openai", "response_format"), ("openai-responses", "text"), ("anthropic", "output_config")],
 )
 async def test_a_schema_of_calls_goes_with_the_tools_and_its_reply_is_a_call(bench, provider, key):
     bench.use([Reply(text='{"name": "read_file", "arguments": {"path": "a"}}')], provider)
-    result = await bench.ask(with_tools=True, reply_schema='{"type": "object"}')
+    result = await bench.ask(with_tools=True, reply_schema='{"type": "object", "properties": {}}')
     assert bench.sent["tools"] and bench.sent[key]
     assert ([call.name for call in result.calls], result.text) == (["read_file"], None)

@@ -65,4 +65,4 @@ def test_anthropic_gets_results_at_the_start_of_the_next_user_message():
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_an_empty_system_prompt_is_left_out(provider):
     sent = body(provider, system="")
-    assert "system" not in sent and sent["messages"][0]["role"] == "user"
+    assert "system" not in sent and sent.get("messages", sent.get("input"))[0]["role"] == "user"

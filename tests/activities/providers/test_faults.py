@@ -33,6 +33,8 @@ KINDS = {
         (400, {"error": "Cannot truncate prompt with n_keep (9000) >= n_ctx (4096)"}),
         (400, {"error": {"message": "prompt is too long: 210000 tokens > 200000 maximum"}}),
         (413, ""),
+        (429, {"error": {"message": "Request too large for m on tokens per min (TPM): Limit 30000, Requested 41000"}}),
+        (400, [{"error": {"message": "The input token count (9) exceeds the maximum number of tokens allowed (8)."}}]),
     ],
     "no_tools": [
         (400, {"error": "tiny does not support tools"}),
@@ -52,6 +54,8 @@ KINDS = {
         (200, {"error": {"code": "invalid_api_key", "message": "Bad key"}}),
         (200, {"error": "Unexpected endpoint or method. Returning 200 anyway"}),
         (301, ""),
+        (500, {"error": "model failed to load, this may be due to resource limitations or an internal error"}),
+        (500, {"error": "llama runner process has terminated: CUDA error: out of memory"}),
     ],
 }
 

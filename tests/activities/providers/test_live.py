@@ -3,6 +3,7 @@
 import json
 import subprocess
 from contextlib import contextmanager
+from dataclasses import replace
 
 import httpx
 import pytest
@@ -11,6 +12,7 @@ from activities.providers.dialect import Prompt
 from activities.providers.reply import read_reply
 from activities.providers.stream import StreamReader
 from activities.providers.transport import Exchange, describe, dialect_of
+from activities.template_check import template_fault
 from activities.tools.reading import READ_FILE
 from sklo import settings
 from sklo.config import Limits, Role
@@ -79,7 +81,9 @@ def role(request, roles):
 
 
 async def ask(http, role, messages, limit=40, **options):
-    role = role.model_copy(update={"temperature": 0, "prediction_limit": limit})
+    role = role.model_copy(
+        update={"temperature": 0, "prediction_limit": limit, "top_p": 0.9, "top_k": 5, "thinking": False}
+    )
     exchange = Exchange(role, Limits(), StreamReader(dialect_of(role)))
     await exchange.send(http, json.dumps(dialect_of(role).body(Prompt(role, "", messages, **options))).encode())
     assert exchange.fault is None
@@ -146,3 +150,8 @@ async def test_a_run_waits_for_llama_server_to_start_and_load(sklo, ollama):
         report = await sklo.wait()
     assert outcome(report) == "completed", report.error
     assert report.summary and report.config["roles"]["worker"]["context_size"] == CONTEXT
+
+
+async def test_llama_server_shows_what_its_template_drops(http, roles):
+    facts = replace(await describe(http, roles["llama.cpp"]), supports_tools=None, template_fault=None)
+    assert (await template_fault(http, roles["llama.cpp"], facts)).startswith("drops the tools")

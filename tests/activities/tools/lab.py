@@ -59,6 +59,6 @@ def dawdle() -> str:
 
 
 if len(sys.argv) > 1:
-    server.run("streamable-http", host="127.0.0.1", port=int(sys.argv[1]))
+    server.run(os.environ.get("LAB_TRANSPORT", "streamable-http"), host="127.0.0.1", port=int(sys.argv[1]))
 else:
     server.run()

@@ -144,3 +144,22 @@ async def test_no_server_starts_where_no_role_may_use_it(sklo):
     config = servers(sklo, lab={"command": "touch", "args": ["started"]})
     report = await sklo.run([turn("complete")], mcp_config=config, roles={"worker": {"tools": "no-mcp"}})
     assert outcome(report) == "completed" and not (sklo.work / "started").exists()
+
+
+async def test_a_server_that_exits_on_discovery_is_started_again_the_old_way(sklo):
+    brittle = UNRULY | {"args": [*UNRULY["args"], "brittle"], "excludeTools": ["either"], "disabledTools": ["task"]}
+    report = await sklo.run([DONE], mcp_config=servers(sklo, odd=brittle), tools="only-mcp")
+    assert outcome(report) == "completed" and sklo.asked()[0].tools == ["odd__bare"]
+
+
+async def test_a_loopback_sse_server_is_reached_past_a_proxy(sklo, stack, monkeypatch):
+    port, proxy = free_port(), f"http://127.0.0.1:{free_port()}"
+    monkeypatch.setenv("LAB_TRANSPORT", "sse")
+    monkeypatch.setenv("SKLO_TASK_QUEUE", sklo.id)
+    stack.start_worker(sklo.id, http_proxy=proxy, all_proxy="socks4://127.0.0.1:1", no_proxy="", NO_PROXY="")
+    config = servers(sklo, lab={"type": "sse", "url": f"http://127.0.0.1:{port}/sse"})
+    with lab_over_http(port, sklo.work) as server:
+        await until(lambda: answers(port))
+        report = await sklo.run([call("lab__pid"), DONE], mcp_config=config)
+    stack.kill(sklo.id)
+    assert outcome(report) == "completed" and results(sklo) == [str(server.pid)]

@@ -50,8 +50,22 @@ def test_only_a_tool_marked_read_only_changes_nothing():
     assert [spec.changes for spec in specs] == [True, True, True, False]
 
 
-def test_text_outranks_structured_content_and_is_cut_with_a_note():
+def test_a_long_result_is_cut_with_a_note():
     result = {"content": [{"type": "text", "text": "word " * 1000}], "structuredContent": {"n": 1}}
     text = as_output(Fields(result), 500).text
     assert len(text) < 600 and text.endswith("Ask the tool for a smaller part.]")
     assert as_output(Fields(result | {"content": [{"type": "text", "text": ""}]}), 500).text == '{"n":1}'
+
+
+@pytest.mark.parametrize(
+    ("texts", "structured", "added"),
+    [
+        (["Found 2 rooms."], {"rooms": ["a", "b"]}, '\n{"rooms":["a","b"]}'),
+        (['{\n "n": 1\n}'], {"n": 1}, ""),
+        (["42"], {"result": "42"}, ""),
+        (["1", "2"], {"result": [1, 2]}, ""),
+    ],
+)
+def test_structured_content_is_passed_on_unless_the_text_holds_it(texts, structured, added):
+    result = {"content": [{"type": "text", "text": text} for text in texts], "structuredContent": structured}
+    assert as_output(Fields(result), 500).text == "\n".join(texts) + added

@@ -18,6 +18,8 @@ PAGES = {
 
 for line in sys.stdin:
     request = json.loads(line)
+    if request["method"] == "server/discover" and "brittle" in sys.argv:
+        sys.exit("expected an initialize request")
     parameters = request.get("params") or {}
     result = {
         "initialize": {

@@ -75,3 +75,12 @@ def test_variables_and_the_home_folder_are_resolved_on_the_worker(path, monkeypa
     monkeypatch.setenv("HOME", "/home/ada")
     server = frozen.thawed("lab", str(path))
     assert (server.command, server.args, server.env) == ("/home/ada/bin/x", ("info",), {"TOKEN": SECRET})
+
+
+def test_an_editors_variables_are_filled_in(path, monkeypatch):
+    entry = {"command": "db", "args": ["${workspaceFolder}${/}data"], "env": {"KEY": "${input:db-key}"}}
+    frozen = read(path, db=entry)["db"].frozen()
+    assert frozen.variables == {"DB_KEY"}
+    monkeypatch.setenv("DB_KEY", SECRET)
+    server = frozen.thawed("db", str(path), "/srv/tides")
+    assert (server.args, server.env) == (("/srv/tides/data",), {"KEY": SECRET})

@@ -1,6 +1,7 @@
 import pytest
 
 from sklo import settings
+from sklo.config.model_names import name_in_ollama
 from sklo.errors import SkloError
 from sklo.services.models import settle
 from sklo.services.notices import Notices
@@ -44,3 +45,24 @@ def test_a_model_that_ollama_cant_download_is_reported_in_its_words(server):
     server.pages["/api/pull"] = {"error": "file does not exist"}
     with pytest.raises(SkloError, match="can't download nonesuch: file does not exist"):
         settled(endpoint=server.url, model="nonesuch")
+
+
+@pytest.mark.parametrize(("content", "words"), [(None, "There is no file"), (b"version https://git-lfs", "not a GGUF")])
+def test_a_bad_weights_file_is_refused_before_anything_starts(tmp_path, content, words):
+    if content:
+        (tmp_path / "small.gguf").write_bytes(content)
+    with pytest.raises(SkloError, match=words):
+        settled(model=str(tmp_path / "small.gguf"))
+
+
+def test_a_servers_own_name_for_a_model_may_end_in_gguf(server):
+    server.pages["/v1/models"] = {"data": [{"id": "small.gguf"}]}
+    assert settled([f"{server.url}/v1"], model="small.gguf").worker.model == "small.gguf"
+
+
+def test_a_weights_file_is_found_from_its_run_file_and_imported_only_once(tmp_path, server):
+    (tmp_path / "Small v2.gguf").write_bytes(b"GGUF")
+    (tmp_path / "run.toml").write_text('[roles.worker]\nmodel = "./Small v2.gguf"')
+    model = settings.run_file(tmp_path)["roles"]["worker"]["model"]
+    server.pages["/api/tags"] = {"models": [{"name": name_in_ollama(model)}]}
+    assert settled(endpoint=server.url, model=model).worker.model.startswith("small-v2:gguf-")

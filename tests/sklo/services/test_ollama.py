@@ -1,11 +1,15 @@
 import json
+import os
 
 import pytest
 
 from sklo import settings
 from sklo.config.model_names import has_model, name_in_ollama
 from sklo.errors import SkloError
-from tests.harness import outcome
+from sklo.services.models import settle
+from sklo.services.notices import Notices
+from sklo.services.ollama import check_architecture, listed_models
+from tests.harness import installed, outcome
 
 
 def test_a_hub_model_is_known_by_its_imported_name():
@@ -42,3 +46,19 @@ async def test_a_real_model_with_no_tool_support_is_guided_to_a_checked_file(skl
     assert "lines" in json.loads((sklo.work / "order.json").read_text())
     assert [event["reason"] for event in await sklo.events("guidance.started")] == ["the model has no tool support"]
     assert report.metrics.prompt_tokens and report.metrics.tokens_per_second and not report.config.get("scripted")
+
+
+@pytest.mark.live
+def test_an_architecture_is_refused_by_its_config_alone(ollama):
+    check_architecture(ollama.endpoint, "owner/repo", b'{"architectures": ["LlamaForCausalLM"]}')
+    with pytest.raises(SkloError, match=r"architecture is NovelForCausalLM.*FILE\.gguf"):
+        check_architecture(ollama.endpoint, "owner/repo", b'{"architectures": ["NovelForCausalLM"]}')
+
+
+@pytest.mark.live
+def test_a_gguf_file_is_imported(ollama, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(installed("ollama").parent), prepend=os.pathsep)
+    (weights := tmp_path / "tiny model.gguf").symlink_to(ollama.gguf)
+    layer = {"goal": "Look.", "roles": {"worker": {"endpoint": ollama.endpoint, "model": str(weights)}}}
+    model = settle(settings.resolve(layer), Notices()).roles.worker.model
+    assert model.startswith("tiny-model:") and model in listed_models(ollama.endpoint)
