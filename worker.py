@@ -50,6 +50,7 @@ async def serve(task_queue: str, grace_seconds: float) -> None:
         logs.configure(host.mask)
         connection = await temporal.Connection.open()
         sweeper = Sweeper(Runs(connection, host.store), task_queue)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Until it polls, there is nothing to finish.
         await sweeper.clear_the_way()
         for number in _STOP_SIGNALS:
             loop.add_signal_handler(number, stop.set)

@@ -195,8 +195,12 @@ def resolve(*layers: Layer, user: Layer | None = None) -> RunConfig:
     return with_worker(config, config.roles.worker)
 
 
-_KEYS_OF_A_FULL_CONFIG = {"scripted", "ask", "sandbox_hidden", "tool_descriptions", "budget", "limits", "roles"}
-"""Every version writes all of its keys, these among them. Later versions have more, so the whole set can't tell."""
+_KEYS_OF_A_FULL_CONFIG = {
+    *("goal", "work_dir", "inputs", "artifacts", "required_signals", "planning", "steps", "validation", "guidance"),
+    *("tools", "approval", "allow_tools", "tool_descriptions", "sandbox", "sandbox_paths", "sandbox_hidden"),
+    *("read_only", "contracts", "checks", "ask", "scripted", "budget", "limits", "roles"),
+}
+"""Those that every version writes. An older run's input lacks the keys that were added since."""
 
 
 def effective(workflow_input: Layer) -> RunConfig:

@@ -9,7 +9,7 @@ from temporalio.common import RetryPolicy
 
 from sklo import __version__
 from sklo.history.events import RunHandedOver, SignalReceived
-from sklo.history.handover import HAND_OVER, PATCH, Handover, HandoverResult
+from sklo.history.handover import HAND_OVER, PATCH, Handover, HandoverResult, failed_write
 from sklo.history.messages import Transcript
 from workflows import calls, prompts, signals, turn
 from workflows.runtime import Runtime
@@ -53,11 +53,11 @@ class Door:
         if not (handover := self._handover):
             return
         run, state, talk = self._run, self._run.state, self._run.state.worker
-        if state.in_turn and not handover.claim and not (talk.transcript.head or talk.transcript.unsent):
+        if state.in_turn and not (talk.transcript.head or talk.transcript.unsent):
             opening = prompts.recap(run.config, state, run.inputs, run.prepared.schemas)
             talk.transcript = Transcript(tokens=run.prepared.overhead_tokens["worker"]).tell(opening)
-        if handover.write:
-            await calls.make(run, talk, handover.write)
+        if handover.write and not (outcome := await calls.make(run, talk, handover.write)).ok:
+            state.inbox.append(failed_write(outcome))
         if handover.claim:
             await turn.finish(run, handover.claim)
         elif handover.checkpoint_due:

@@ -2,7 +2,9 @@
 
 import asyncio
 import re
-from datetime import timedelta
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from uuid import NAMESPACE_OID, uuid5
 
 import structlog
@@ -29,9 +31,13 @@ from sklo.temporal import RUN_WORKFLOW
 
 log = structlog.get_logger()
 
+_UNDER_WAY = (
+    PendingActivityState.PENDING_ACTIVITY_STATE_STARTED,
+    PendingActivityState.PENDING_ACTIVITY_STATE_CANCEL_REQUESTED,
+)
 _AT_ONCE = 8
 _LONGEST_PAUSE = 60
-_PATIENCE = timedelta(seconds=40)
+_PATIENCE_SECONDS = 40
 """For calls that an old worker has begun: it finishes them as it stops, or Temporal finds out that it has died."""
 
 
@@ -43,23 +49,22 @@ class Sweeper:
         self._older_workers: list[str] = []
 
     async def clear_the_way(self) -> None:
-        """Returns once this worker may poll."""
-        while await self._meets_older_workers():
-            await asyncio.sleep(1)
-        deadline = asyncio.get_running_loop().time() + _PATIENCE.total_seconds()
-        while not await self._sweep() and asyncio.get_running_loop().time() < deadline:
-            await asyncio.sleep(0.5)
+        """Returns once this worker may poll. A run that is left over is safe: its task fails until a later sweep."""
+        with _postponing():
+            while await self._meets_older_workers():
+                await asyncio.sleep(1)
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while not await self._sweep() and time.monotonic() < deadline:
+                await asyncio.sleep(0.5)
 
     async def keep_sweeping(self) -> None:
         """Temporal's list of runs lags, so one sweep may miss some."""
         pause = 1
         while True:
             await asyncio.sleep(pause := min(pause * 2, _LONGEST_PAUSE))
-            try:
+            with _postponing():
                 if not await self._meets_older_workers():
                     await self._sweep()
-            except RPCError as error:
-                log.warning("handover.postponed", reason=error.message)
 
     async def _meets_older_workers(self) -> bool:
         """Such a worker would take a run that has been reset for a new one, and do it all again."""
@@ -89,11 +94,9 @@ class Sweeper:
 
     async def _try(self, execution: WorkflowExecution) -> bool:
         async with self._slots:
-            try:
+            with _postponing(run=execution.workflow_id):
                 return await self._hand_over(execution)
-            except RPCError as error:
-                log.warning("handover.postponed", run=execution.workflow_id, reason=error.message)
-                return True
+        return True
 
     async def _hand_over(self, execution: WorkflowExecution) -> bool:
         page = await self._service.get_workflow_execution_history(
@@ -106,7 +109,7 @@ class Sweeper:
         )
         if now.workflow_execution_info.status != WorkflowExecutionStatus.WORKFLOW_EXECUTION_STATUS_RUNNING:
             return True
-        if any(call.state != PendingActivityState.PENDING_ACTIVITY_STATE_SCHEDULED for call in now.pending_activities):
+        if any(call.state in _UNDER_WAY for call in now.pending_activities):
             return False
         request = ResetWorkflowExecutionRequest(
             namespace=self._namespace,
@@ -121,8 +124,18 @@ class Sweeper:
         return True
 
 
-def _is_older_version(version: str) -> bool:
-    return tuple(map(int, re.findall(r"\d+", version))) < FORMAT_SINCE
+@contextmanager
+def _postponing(**about: str) -> Iterator[None]:
+    try:
+        yield
+    except RPCError as error:
+        log.warning("handover.postponed", reason=error.message, **about)
+
+
+def _is_older_version(build_id: str) -> bool:
+    """Sklo's workers give their version as their build's id."""
+    version = re.match(r"(\d+)\.(\d+)\.(\d+)", build_id)
+    return version is not None and tuple(map(int, version.groups())) < FORMAT_SINCE
 
 
 def _is_known_current(info: WorkflowExecutionInfo) -> bool:

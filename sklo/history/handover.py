@@ -16,6 +16,7 @@ from sklo.history.operations import Operation
 from sklo.history.state import Claim, Decision
 from sklo.history.work import Resume, ToolOutcome
 from sklo.record import Record
+from sklo.text import clip
 
 FORMAT = 2
 """Raised by a release that changes what AgentRun does. `sklo.trace.rebuild` must then read the format before it."""
@@ -63,6 +64,11 @@ class HandoverResult(Record):
 
 
 HAND_OVER = Operation("hand_over", Record, HandoverResult)
+
+
+def failed_write(outcome: ToolOutcome) -> str:
+    """What the worker is told of a write that the runtime made for it, since its transcript doesn't show the call."""
+    return f"Writing a file failed. {clip(outcome.output.text, 2000)}"
 
 
 def first_task(events: Sequence[HistoryEvent]) -> HistoryEvent | None:

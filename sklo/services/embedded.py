@@ -42,6 +42,8 @@ async def up(config: RunConfig | None, notices: Notices) -> None:
         await _take_turn(held)
         runs = await _server(notices)
         await _worker(runs, config, notices)
+        if (board := Service("board").running()) and board.version != __version__:
+            Service("board").stop()  # It can't read what this version records.
         if not Service("board").running() and not answers(board_port()):
             Service("board").start([sys.executable, "-P", "-m", "sklo", "board", "--quiet"], mark=str(board_port()))
 

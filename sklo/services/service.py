@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
+from sklo import __version__
 from sklo.errors import SkloError
 from sklo.home import home
 from sklo.record import Record
@@ -23,6 +24,8 @@ class Started(Record):
     """Of the supervisor, which leads the service's process group."""
     mark: str
     """What it was started as: a port or a version."""
+    version: str | None = None
+    """Of the Sklo that started it."""
 
 
 class Service:
@@ -55,7 +58,7 @@ class Service:
                 pass_fds=[lock.fileno()],
                 start_new_session=True,
             )
-            lock.write(Started(pid=process.pid, mark=mark).encode())
+            lock.write(Started(pid=process.pid, mark=mark, version=__version__).encode())
 
     def await_ready(self, is_ready: Callable[[], bool]) -> None:
         deadline = time.monotonic() + _START_SECONDS

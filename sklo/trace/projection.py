@@ -97,6 +97,14 @@ class Trace:
         self.pending, self._abandoned = {}, set()
         self._add_lost_attempts()
 
+    def take_over(self, resume: Resume, time: datetime) -> None:
+        """The state that a hand-over rebuilt, which is all that is left once the old execution has expired."""
+        self._last_state = resume.state
+        self.records += [resume.state.worker.transcript, resume]
+        if resume.prepared and not self.prepared:
+            self.origin = resume
+            self._inherit(resume, time)
+
     def checkpoint(self, turn: int) -> RunState | None:
         """The state at the end of a worker turn."""
         if turn not in self._checkpoints:

@@ -14,7 +14,7 @@ from sklo.config import Step
 from sklo.history import events as ev
 from sklo.history import operations as ops
 from sklo.history import work
-from sklo.history.handover import BegunCall, Handover
+from sklo.history.handover import BegunCall, Handover, failed_write
 from sklo.history.messages import ToolCall, Transcript
 from sklo.history.protocol import AgentTurn, InvalidReply, Plan, read_reply
 from sklo.history.signals import MAX_SIGNALS, interpret
@@ -290,6 +290,8 @@ class Rebuild:
             talk.calls = [pending for pending in talk.calls if pending.id != call.id]
         elif self._guided_writes and _is_guided_write(call):
             self._guided_writes -= 1
+            if not outcome.ok:
+                state.inbox.append(failed_write(outcome))
         elif call.name == "run_command":
             self._begun[call.id] = BegunCall(call=call, cleared=True, outcome=outcome)
         state.unread = [name for name in state.unread if name not in (outcome.read or ())]

@@ -3,15 +3,20 @@
 If a change to the workflow breaks one, guard it with `workflow.patched`, or raise `sklo.history.handover.FORMAT`.
 """
 
+import gzip
 import json
 
 import pytest
+from temporalio.worker import Replayer
 
 import worker
+from sklo import settings
 from sklo.client import upkeep
 from sklo.errors import SkloError
 from sklo.history.handover import FORMAT_SINCE
+from sklo.home import home
 from sklo.store import Store
+from sklo.temporal.payloads import CONVERTER
 from sklo.trace.bodies import Bodies
 from sklo.trace.report import report
 from tests.harness import DONE
@@ -37,6 +42,12 @@ async def test_it_replays_or_says_that_it_is_of_an_older_format(path, tmp_path, 
     assert capsys.readouterr().out.count("was not replayed") == (len(executions) if is_older else 0)
 
 
+@pytest.mark.parametrize("path", sorted(RECORDED.glob("*/eval.history.gz")), ids=lambda path: path.parent.name)
+async def test_an_open_eval_replays(path, tmp_path, capsys):
+    await replay([json.loads(gzip.decompress(path.read_bytes()))], tmp_path)
+    assert not capsys.readouterr().out
+
+
 @each_recording
 def test_it_opens_with_every_body_whole(path):
     recording, store = Recording.load(path), Store()
@@ -47,7 +58,19 @@ def test_it_opens_with_every_body_whole(path):
     assert not [event for event in events if "unavailable" in event]
     assert upkeep.check_store(trace, store) == (len(recording.objects), [])
     assert report(trace, store).status == recording.status
-    assert trace.last_state().turn > 0
+    assert trace.last_state().turn > 0 or recording.status in ("running", "waiting")
+
+
+def test_an_older_input_is_still_a_full_config():
+    (home() / "config.toml").write_text('instruction_of_no_version = "Not even read."')
+    given = Recording.load(RECORDED / "0.1.0" / "repair.json.gz").trace().input
+    assert settings.effective(given).goal == given["goal"]
+
+
+async def test_an_older_history_fails_its_task_and_never_runs():
+    (history,) = Recording.load(RECORDED / "0.1.0" / "still_open.json.gz").histories()
+    with pytest.raises(Exception, match="has not been handed over"):
+        await Replayer(workflows=worker.WORKFLOWS, data_converter=CONVERTER).replay_workflow(history)
 
 
 async def test_a_history_that_the_workflow_would_not_have_made_is_refused(sklo, tmp_path):
