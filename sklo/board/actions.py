@@ -10,6 +10,7 @@ from sklo.board import preview
 from sklo.board.library import Library
 from sklo.board.view import Json
 from sklo.client import launch
+from sklo.client.batches import open_batch
 from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig, Section
 from sklo.errors import SkloError
@@ -85,6 +86,14 @@ class CancelEval(Action):
         return {"id": self.id}
 
 
+class CancelBatch(Action):
+    id: str
+
+    async def perform(self, library: Library) -> Json:
+        await (await open_batch(await library.runs(), self.id)).cancel()
+        return {"id": self.id}
+
+
 class Launching(Action):
     """Getting services and models ready blocks for long, so it has a thread and a loop of its own."""
 
@@ -108,6 +117,14 @@ class Retry(Launching):
         await launch.bring_back(reader.trace.prepared.config if reader.trace.prepared else None, Notices())
         await runs.retry(reader)
         return {"id": reader.trace.id}
+
+
+class RetryBatch(Launching):
+    id: str
+
+    async def launch(self) -> Json:
+        await (await open_batch(await Runs.connect(), self.id)).retry(Notices())
+        return {"id": self.id}
 
 
 class Start(Launching):
@@ -201,4 +218,6 @@ ACTIONS: dict[str, type[Action]] = {
     "check_model": CheckModel,
     "fork": Fork,
     "cancel_eval": CancelEval,
+    "cancel_batch": CancelBatch,
+    "retry_batch": RetryBatch,
 }

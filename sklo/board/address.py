@@ -34,11 +34,16 @@ def link(run_id: str | None = None, port: int | None = None) -> str:
 
 
 def compare_link(a: str, b: str) -> str:
-    return _link(("compare", a, b))
+    return _invitation(("compare", a, b))
 
 
 def eval_link(eval_id: str) -> str:
-    return _link(("evals", eval_id))
+    return _invitation(("evals", eval_id))
+
+
+def _invitation(parts: tuple[str, ...]) -> str:
+    """A link to print, which says so if nothing answers there yet."""
+    return _link(parts) if is_up() else f"{_link(parts)} (after `sklo board`)"
 
 
 def is_up() -> bool:

@@ -22,6 +22,7 @@ from sklo.board.remarks import Remarks
 from sklo.board.tabs import TABS
 from sklo.board.template import rendered_prompt
 from sklo.board.view import Json, NotFound, RunView
+from sklo.client.batches import NoSuchBatch, list_batches
 from sklo.client.runs import NoSuchRun
 from sklo.config.credentials import Credentials
 from sklo.errors import SkloError
@@ -30,7 +31,7 @@ from sklo.trace.report import Status
 
 Handler = Callable[[Request], Awaitable[Json]]
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
-_MISSING = (NoSuchRun, NoSuchEval, NotFound)
+_MISSING = (NoSuchRun, NoSuchEval, NoSuchBatch, NotFound)
 _ORDER: dict[Status, int] = {"waiting": 0, "running": 1}
 
 
@@ -50,6 +51,7 @@ def board(token: str, hosts: Collection[str] = ()) -> ASGIApp:
         "compare": experiments.compare,
         "evals": experiments.evals,
         "eval": experiments.eval,
+        "batch": experiments.batch,
         **{f"run/{name}": api.reading(tab) for name, tab in TABS.items()},
     }
     routes = [
@@ -107,7 +109,10 @@ class _Api:
         runs = await self._library.runs()
         listings = sorted(await runs.list(), key=lambda run: _ORDER.get(run.status, 2))
         remarked = zip(listings, await self._remarks.on(runs, listings), strict=True)
-        return {"runs": [remarks | listing.model_dump(mode="json") for listing, remarks in remarked]}
+        return {
+            "runs": [remarks | listing.model_dump(mode="json") for listing, remarks in remarked],
+            "batches": [batch.model_dump(mode="json") for batch in await list_batches(runs)],
+        }
 
     async def parent(self, request: Request) -> Json:
         reader = await self._library.reader(request.query_params.get("id", ""))

@@ -1,9 +1,10 @@
-"""The Board's answers about more than one run: a comparison, and evals."""
+"""The Board's answers about more than one run: a comparison, evals and batches."""
 
 from starlette.requests import Request
 
 from sklo.board.library import Library
 from sklo.board.view import Json
+from sklo.client.batches import Batch, open_batch
 from sklo.client.runs import Runs
 from sklo.errors import SkloError
 from sklo.experiments.compare import compare
@@ -15,6 +16,7 @@ class Experiments:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._last: Evaluation | None = None
+        self._batch: Batch | None = None
 
     async def compare(self, request: Request) -> Json:
         a, b = [await self._library.reader(request.query_params.get(side, "")) for side in "ab"]
@@ -34,11 +36,19 @@ class Experiments:
             evaluation = self._last = await open_eval(await self._library.runs(), name)
         return (await evaluation.report()).model_dump(mode="json")
 
+    async def batch(self, request: Request) -> Json:
+        name, batch = request.query_params.get("id", ""), self._batch
+        if not batch or batch.id != name:
+            batch = self._batch = await open_batch(await self._library.runs(), name)
+        return (await batch.report()).model_dump(mode="json")
+
 
 async def parent_of(runs: Runs, trace: Trace) -> Json:
-    """What the eval that started a run says of it, or nothing."""
+    """What the eval or the batch that started a run says of it, or nothing."""
     if not trace.parent:
         return {}
+    if trace.prepared and trace.prepared.config.batch == trace.parent:
+        return {"kind": "batch", "id": trace.parent}
     try:
         report = await (await open_eval(runs, trace.parent)).report()
     except SkloError:

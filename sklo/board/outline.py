@@ -152,9 +152,6 @@ class Outline:
     def _on_run_handed_over(self, event: ev.RunHandedOver) -> Node:
         return self._note(event, "Handed over", f"to Sklo {event.version}")
 
-    def _on_run_handed_over(self, event: ev.RunHandedOver) -> Node:
-        return self._add(Node(f"event-{self.seen}", "note", "Handed over", note=f"to Sklo {event.version}"))
-
     def _on_run_finished(self, event: ev.RunFinished) -> Node:
         for awaited in self._awaited.values():
             awaited.note = "not answered"

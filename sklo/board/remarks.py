@@ -28,7 +28,8 @@ class Remarks:
         self._followed: dict[str, RunReader] = {}
 
     async def on(self, runs: Runs, listings: Sequence[Listing]) -> list[Json]:
-        new = [listing for listing in listings if _edition(listing) not in self._settled][:_NEW_AT_ONCE]
+        worth_reading = (listing for listing in listings if not listing.batch or listing.status == "failed")
+        new = [listing for listing in worth_reading if _edition(listing) not in self._settled][:_NEW_AT_ONCE]
         running = [listing.id for listing in listings if listing.status == "running"][:_MOST_FOLLOWED]
         followed = {name: self._followed.get(name) or RunReader(runs.connection, name) for name in running}
         await asyncio.gather(*(self._settle(runs, listing) for listing in new))

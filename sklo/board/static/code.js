@@ -65,7 +65,7 @@ export function members(object, options) {
 
 /** A unified diff, or the sentence that says why there is none. */
 export function diff(text) {
-  if (!/^@@ /m.test(text)) return quiet(text);
+  if (!/^@@ /m.test(text)) return quiet(text.replace(FILE_NAMES, ""));
   let before = null;
   let after = null;
   const row = (kind, left, right, line) => h(`.line.${kind}`, h("i", left), h("i", right), h("span", line || " "));

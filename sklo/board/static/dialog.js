@@ -1,14 +1,24 @@
 import { fill, h } from "./dom.js";
 import { refused } from "./widgets.js";
 
-export function showDialog(title, ...content) {
+function showDialog(title, ...content) {
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, h("h2", title), content);
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
 }
 
-/** A form that closes once `submit` succeeds. If that fails it says why, and keeps what was typed, as Esc does. */
+/** A dialog that is only to be read. */
+export function tell(title, ...content) {
+  const close = h("button.button", { onclick: () => dialog.close() }, "Close");
+  const dialog = showDialog(title, h(".told", content), h(".buttons", close));
+}
+
+/**
+ * A form that closes once `submit` succeeds. If that fails it says why, and keeps what was typed, as Esc does.
+ * @param {string} title
+ * @param {{ fields?: unknown[], action: string, tone?: string, dismiss?: string, submit: Function }} form
+ */
 export function askFor(title, { fields = [], action, tone = "primary", dismiss = "Close", submit }) {
   const problem = h("");
   const button = h(`button.button.${tone}`, action);
@@ -42,6 +52,11 @@ export function askFor(title, { fields = [], action, tone = "primary", dismiss =
   return form;
 }
 
+/**
+ * @param {string} label
+ * @param {string} name
+ * @param {Record<string, any>} [options]
+ */
 export function field(label, name, { hint, rows, value, ...attributes } = {}) {
   const input = h(rows ? "textarea" : "input", { name, rows, spellcheck: "false", ...attributes });
   input.value = value ?? "";

@@ -1,7 +1,7 @@
 // @ts-check
 // How an artifact's statements and values stand to the evidence.
 
-import { showDialog } from "./dialog.js";
+import { tell } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { count, number } from "./format.js";
 import { icon } from "./icons.js";
@@ -60,7 +60,7 @@ export function marks(statement) {
   const names = standings(statement);
   const glyphs = names.map((name) => h(`span.glyph.${STANDINGS[name][0]}`, icon(STANDINGS[name][1])));
   const about = { title: `${names.join(", ")}: ${statement.text}`, "aria-label": names.join(", ") };
-  return h("button.marks", { ...about, onclick: () => open("A statement", statementCard(statement)) }, glyphs);
+  return h("button.marks", { ...about, onclick: () => tell("A statement", statementCard(statement)) }, glyphs);
 }
 
 /**
@@ -75,17 +75,8 @@ export function linking(statements) {
   const any = new RegExp(`(${longestFirst.map((written) => written.replace(/[^\w\s]/g, "\\$&")).join("|")})(?!\\d)`);
   /** @param {Citation | undefined} citation */
   const button = (citation) =>
-    citation && h("button.citation", { onclick: () => open(citation.written, citedLines(citation)) }, citation.written);
+    citation && h("button.citation", { onclick: () => tell(citation.written, citedLines(citation)) }, citation.written);
   return (text) => text.split(any).map((part, index) => (index % 2 ? button(cited.get(part)) : part));
-}
-
-/**
- * @param {string} title
- * @param {Element} content
- */
-function open(title, content) {
-  const close = h("button.button", { onclick: () => dialog.close() }, "Close");
-  const dialog = showDialog(title, h(".cited", content), h(".buttons", close));
 }
 
 /** @param {Citation} citation */

@@ -1,4 +1,4 @@
-import { showDialog } from "./dialog.js";
+import { tell } from "./dialog.js";
 import { h } from "./dom.js";
 
 const HELP = [
@@ -44,6 +44,5 @@ function leave(field) {
 export function showKeys() {
   const shown = (keys) => keys.split(" ").map((key) => (key === "…" ? key : h("kbd", key)));
   const rows = HELP.map(([keys, meaning]) => [h("dt", shown(keys)), h("dd", meaning)]);
-  const close = h("button.button", { onclick: () => dialog.close() }, "Close");
-  const dialog = showDialog("Keys", h("dl.keys", rows), h(".buttons", close));
+  tell("Keys", h("dl.keys", rows));
 }

@@ -1,16 +1,16 @@
 // Every run, with those that need a person first.
 
 import { h, paint } from "./dom.js";
-import { ago, capitalised, duration, moment, number } from "./format.js";
+import { ago, capitalised, count, duration, moment, number } from "./format.js";
 import { icon } from "./icons.js";
 import { href } from "./routes.js";
 import { follow } from "./shell.js";
 import { source } from "./source.js";
 import { startRun } from "./start.js";
-import { empty, scriptedTag, status } from "./widgets.js";
+import { empty, scriptedTag, status, tag } from "./widgets.js";
 
 const STATUSES = ["", "waiting", "running", "completed", "failed", "cancelled"];
-const SEARCHED = ["id", "goal", "work_dir", "error", "error_message", "waiting_for", "held_up"];
+const SEARCHED = ["id", "goal", "work_dir", "error", "error_message", "waiting_for", "held_up", "each"];
 const AT_ONCE = 100;
 
 export function listPage({ query }, signal) {
@@ -90,7 +90,7 @@ export function listPage({ query }, signal) {
   }
 
   async function refresh() {
-    ({ runs } = await source.get("runs"));
+    runs = withBatches(await source.get("runs"));
     draw();
     return 800 + runs.length;
   }
@@ -104,18 +104,34 @@ export function listPage({ query }, signal) {
   const keys = {
     j: () => move(1),
     k: () => move(-1),
-    x: () => current && pick(current),
+    x: () => rows.querySelector("[aria-selected=true] input")?.click(),
     "/": () => search.focus(),
-    Enter: () => current && location.assign(href("runs", current)),
+    Enter: () => current && location.assign(address(runs.find((run) => run.id === current))),
   };
   return { element: follow(h(".sheet", lead, toolbar, body), signal, refresh), keys: () => keys };
+}
+
+/** A batch is one row among the runs. Its own runs are `folded` into it, and only a search lists them. */
+function withBatches({ runs, batches }) {
+  const ids = new Set(batches.map((batch) => batch.id));
+  const rows = batches.map((batch) => ({ ...batch, waiting_for: batch.waiting ? count(batch.waiting, "item") : null }));
+  const rank = (row) => (row.waiting_for ? 0 : row.status === "running" ? 1 : 2);
+  return [...runs.map((run) => ({ ...run, folded: ids.has(run.batch) })), ...rows].sort(
+    (one, other) => rank(one) - rank(other) || new Date(other.started) - new Date(one.started),
+  );
+}
+
+function address(row) {
+  return href(row.each ? "batches" : "runs", row.id);
 }
 
 function matching(runs, { text, status: name, model }) {
   const words = text.toLowerCase().split(/\s+/);
   const about = (run) => [...SEARCHED.map((name) => run[name]), run.forked_from?.run, ...run.models].join(" ");
   return runs
-    .filter((run) => (!name || run.status === name) && (!model || run.models.includes(model)))
+    .filter((run) => text.trim() || !run.folded)
+    .filter((run) => !name || run.status === name || (name === "waiting" && run.waiting_for))
+    .filter((run) => !model || run.models.includes(model))
     .filter((run) => words.every((word) => about(run).toLowerCase().includes(word)));
 }
 
@@ -133,17 +149,20 @@ function cells(run, onchange) {
     run.error && h("b.bad", run.error),
     run.error_message && h("span.why", { title: run.error_message }, run.error_message),
   ];
+  const box = { type: "checkbox", "aria-label": `Compare ${run.id}`, onchange };
   const models = run.models.map((name) => h("", name));
   return [
-    h("td.pick", h("input", { type: "checkbox", "aria-label": `Compare ${run.id}`, onchange })),
+    h("td.pick", h("input", { ...box, disabled: Boolean(run.each) })),
     h("td", status(run.status)),
     h(
       "td.goal",
-      h("a", { href: href("runs", run.id), title: run.goal }, run.goal || run.id),
+      h("a", { href: address(run), title: run.goal }, run.goal || run.id),
       h(
         ".meta",
         h("span.mono", run.id),
         run.scripted && scriptedTag(),
+        run.each && [tag("batch"), h("span", `${number(run.done)} of ${count(run.total, "item")} done`)],
+        run.failed > 0 && h("b.bad", `${number(run.failed)} failed`),
         origin && h("span", icon("fork"), `fork of ${origin.run}, turn ${origin.turn}`),
         why,
       ),

@@ -1,5 +1,6 @@
 // Shows the page that the address names. A page is { element, keys?, navigate? }.
 
+import { batchPage } from "./batch.js";
 import { comparePage } from "./compare.js";
 import { fill } from "./dom.js";
 import { evalsPage } from "./evals.js";
@@ -16,6 +17,7 @@ const PAGES = new Map([
   ["runs", runPage],
   ["compare", comparePage],
   ["evals", evalsPage],
+  ["batches", batchPage],
 ]);
 
 let shown = null;

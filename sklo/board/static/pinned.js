@@ -1,6 +1,7 @@
 // What a run needs of a person, whole, with the buttons that decide it.
 
 import { diff, members } from "./code.js";
+import { tell } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { source } from "./source.js";
@@ -45,7 +46,9 @@ function decision(run, { kind, call_id, name }) {
     try {
       await run.act(kind, { ...(kind === "approval" ? { call_id } : { name }), granted, message: message.value });
     } catch (error) {
-      fill(problem, refused(error));
+      // A refusal means that someone else has decided, so this card is about to go, and can't hold the reason.
+      if (error.status === 400) tell("This was not sent", refused(error));
+      else fill(problem, refused(error));
       controls.disabled = false;
     }
   }

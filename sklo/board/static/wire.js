@@ -2,6 +2,7 @@
 
 import { parse } from "./exact.js";
 
+const VARIABLE = /(\$\{\w+(?::-[\w .-]*)?\})/;
 const OPAQUE = "(opaque reasoning, sent back as the server gave it)";
 
 export function readRequest(body) {
@@ -59,16 +60,18 @@ export function sharedMessages(earlier, later) {
 }
 
 /** A command that sends the same request. It names the key's variable: the key itself is never recorded. */
-export function curl(url, body, { provider, api_key_env: variable }) {
+export function curl(url, body, { provider, api_key_env: variable, headers: own }) {
   const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
   const escaped = (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const isAnthropic = provider === "anthropic";
-  const headers = [
-    quoted("content-type: application/json"),
-    isAnthropic && quoted("anthropic-version: 2023-06-01"),
-    variable && (isAnthropic ? `"x-api-key: $${variable}"` : `"authorization: Bearer $${variable}"`),
-  ];
-  const flags = headers.filter(Boolean).map((header) => `-H ${header}`);
+  const headers = new Map([["content-type", "application/json"]]);
+  if (isAnthropic) headers.set("anthropic-version", "2023-06-01");
+  if (variable && isAnthropic) headers.set("x-api-key", `\${${variable}}`);
+  else if (variable) headers.set("authorization", `Bearer \${${variable}}`);
+  for (const [name, value] of Object.entries(own ?? {})) headers.set(name.toLowerCase(), value);
+  const withVariables = (part, at) => (at % 2 ? `"${part}"` : part && quoted(part));
+  const word = (text) => text.split(VARIABLE).map(withVariables).join("");
+  const flags = [...headers].map(([name, value]) => `-H ${word(`${name}: ${value}`)}`);
   const sent = quoted(body.replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escaped));
   return [`printf %s ${sent} | curl -sSN ${quoted(url)}`, ...flags, "--data-binary @-"].join(" \\\n  ");
 }

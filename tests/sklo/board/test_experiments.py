@@ -1,4 +1,4 @@
-"""Forks, comparisons and evals, in a real browser."""
+"""Forks, comparisons, evals and batches, in a real browser."""
 
 import json
 import threading
@@ -6,11 +6,12 @@ import threading
 from playwright.async_api import expect
 
 from sklo.board.address import eval_link
+from sklo.client import batches
 from sklo.config import suite
 from sklo.experiments import evals
 from sklo.services.notices import Notices
-from sklo.settings import merge
-from sklo.testing import ScriptedModel, turn, write
+from sklo.settings import merge, resolve
+from sklo.testing import ScriptedModel, call, turn, write
 from tests.harness import DONE
 from tests.suites import write_task
 
@@ -67,7 +68,7 @@ async def test_an_evals_cells_open_its_runs(sklo, board):
     await board.press(sklo.id, "link")
 
     await expect(page.locator(".trials a")).to_have_text(["right", "completed but wrong"])
-    assert page.url.partition("#")[2] == eval_link(sklo.id).partition("#")[2]
+    assert page.url.partition("#")[2] == eval_link(sklo.id).split()[0].partition("#")[2]
     scores = board.section("Scores").locator("tbody tr")
     await expect(scores.first).to_contain_text("scripted model")
     await expect(scores.locator("td:nth-child(3) b")).to_have_text(["100%", "0%"])
@@ -93,3 +94,31 @@ async def test_an_evals_cells_open_its_runs(sklo, board):
     sklo.id = run
     await board.open_export(sklo)
     await expect(verdict).to_contain_text('has "hera2" at /host')
+
+
+async def test_a_batch_is_one_row_that_opens_to_its_items_and_retries_the_failed(sklo, board):
+    page, hopeless = board.page, ["b.txt"]
+
+    def worker(request):
+        name = "b.txt" if "b.txt" in request.prompt else "a.txt"
+        if name in hopeless:
+            return turn("fail", "It is smudged.")
+        return DONE if request.tool_results else call("read_file", path=name)
+
+    for name in ("a.txt", "b.txt"):
+        (sklo.work / name).write_text("A letter.\n")
+    await batches.start(resolve(sklo.layer(worker, goal=f"Read for {sklo.id}.")), "*.txt", Notices(), batch_id=sklo.id)
+    await board.open()
+    row = page.locator(".runs tr", has_text=sklo.id)
+    await expect(row).to_contain_text("1 failed")
+    await expect(row.locator(".status")).to_have_text("Failed")
+    await row.get_by_role("link").click()
+    await expect(page.locator(".items .status")).to_have_text(["Failed", "Completed"])
+    await expect(page.locator(".items .meta").first).to_contain_text("It is smudged.")
+    await board.press("b.txt", "link")
+    await page.locator(".origin").get_by_role("link").click()
+
+    hopeless.clear()
+    await board.press("Retry")
+    await board.press("Retry it")
+    await expect(page.locator(".items .status")).to_have_text(["Completed", "Completed"])

@@ -117,6 +117,7 @@ async def test_a_round_shows_every_attempt_and_its_curl_sends_the_same_bytes(skl
     busy = Raw(b'{"error": {"message": "overloaded just now"}}', 503, {"Retry-After": "0"})
     done = Reply(text=DONE.text, reasoning="Nothing is left.", prompt_tokens=4000)
     worker = {"api_key_env": "TEST_API_KEY", "context_size": 16000, "temperature": 0.5}
+    worker["headers"] = {"X-Team": "it's $5 `a` ${TEST_API_KEY}"}
     goal = "Don't run $(this), `that` or \\n 100%s ž."
     await sklo.run([call("pwd"), busy, done], provider=provider, goal=goal, roles={"worker": worker})
     await board.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -141,6 +142,29 @@ async def test_a_round_shows_every_attempt_and_its_curl_sends_the_same_bytes(skl
     assert await (await asyncio.create_subprocess_shell(f"TEST_API_KEY=mine; {command}")).wait() == 0
     original, replayed = sklo.asked()[-2:]
     assert replayed.raw == original.raw and replayed.headers[header].endswith("mine")
+    assert replayed.headers["x-team"] == "it's $5 `a` mine"
+
+
+async def test_reasoning_that_was_sent_back_shows_in_the_request_of_each_dialect(sklo, board):
+    for provider in ("ollama", "openai", "openai-responses", "anthropic"):
+        sklo.id, sklo.reader = f"{sklo.id}+", None
+        await sklo.run([Reply(reasoning="Where am I?", calls=[("pwd", {})]), DONE], provider=provider)
+        await board.open(f"runs/{sklo.id}/trace/worker-1.1")
+        await expect(board.page.locator(".crumbs")).to_contain_text(sklo.id)
+        await expect(board.detail.locator(".message.new").last).to_contain_text(str(sklo.work))
+        carrier = board.detail.locator(".message summary", has=board.page.locator(".tag", has_text="reasoning"))
+        await expect(carrier).to_have_count(int(b"Where am I?" in sklo.asked()[1].raw))
+        if provider in ("ollama", "openai"):
+            await carrier.click()
+            await expect(board.section("Reasoning, sent back")).to_contain_text("Where am I?")
+
+    signed = {
+        "messages": [{"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm.", "signature": "s"}]}]
+    }
+    sealed = {"input": [{"type": "reasoning", "summary": [], "encrypted_content": "x"}]}
+    read = "async (body) => (await import('./static/wire.js')).readRequest(body).messages[0].reasoning"
+    assert await board.page.evaluate(read, json.dumps(signed)) == "Hm."
+    assert "opaque" in await board.page.evaluate(read, json.dumps(sealed))
 
 
 async def test_ollama_is_asked_for_the_prompt_after_the_template_only_on_request(sklo, board):

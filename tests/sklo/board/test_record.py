@@ -4,10 +4,8 @@ import json
 import re
 import threading
 
-import pytest
 from playwright.async_api import expect
 
-from sklo.errors import SkloError
 from sklo.testing import Raw, Reply, call, fail_verdict, pass_verdict, say, turn, write
 from tests.harness import DONE, TEXT, until
 
@@ -123,17 +121,20 @@ async def test_a_value_is_shown_beside_the_query_whose_result_holds_it(sklo, api
 
 async def test_a_rejection_after_a_grant_is_refused_and_one_that_slips_through_is_marked(sklo, board):
     await sklo.start([turn("wait", signal="GO"), turn("wait", signal="SHIP"), DONE])
-    await sklo.waiting()
-    await sklo.signal("GO")
-    await until(lambda: len(sklo.asked()) == 2)
-    with pytest.raises(SkloError, match=r"already been granted.*cancel"):
-        await sklo.runs.decide_signal(await sklo.trace(), "GO", granted=False)
-    await sklo.signal("reject", "GO")
     await board.open(f"runs/{sklo.id}")
+    pinned = board.page.locator(".pinned")
+    await expect(pinned).to_contain_text("GO")
+    await board.page.route("**/api/run?*", lambda route: route.abort())
+    await expect(board.page.locator(".banner")).to_contain_text("isn't answering")
+    await sklo.signal("GO")
+    await board.press("Reject")
+    await board.page.unroute_all()
+    await expect(pinned).to_contain_text("SHIP")
+    await expect(board.page.get_by_role("dialog")).to_contain_text(re.compile("already been granted.*cancel"))
+    await board.press("Close")
+    await sklo.signal("reject", "GO")
     await expect(board.row("too late")).to_contain_text("GO")
 
-    pinned = board.page.locator(".pinned")
-    await expect(pinned).to_contain_text("SHIP")
     await board.page.context.set_offline(True)
     await board.press("Grant")
     await expect(pinned.get_by_role("alert")).to_contain_text("isn't answering")
