@@ -9,6 +9,10 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from sklo import temporal
 from sklo.cli.output import print_json, say
+from sklo.client import sweeps
+from sklo.client.runs import Runs
+from sklo.history.batches import BATCH_WORKFLOW
+from sklo.history.trials import EVAL_WORKFLOW
 from sklo.text import count
 
 T = TypeVar("T")
@@ -31,6 +35,19 @@ async def reports(read: Callable[[], Awaitable[T]], timeout: float | None) -> As
         except RPCError as error:
             if error.status == RPCStatusCode.NOT_FOUND or time.monotonic() > answered + temporal.OUTAGE_SECONDS:
                 raise
+
+
+async def delete_if_sweep(runs: Runs, workflow_id: str, *, as_json: bool) -> bool:
+    """Deletes the batch or the eval of exactly this id, if there is one."""
+    kind = await sweeps.type_of(runs, workflow_id)
+    if kind not in (BATCH_WORKFLOW, EVAL_WORKFLOW):
+        return False
+    from sklo.client.batches import open_batch
+    from sklo.experiments.evals import open_eval
+
+    found = await open_batch(runs, workflow_id) if kind == BATCH_WORKFLOW else await open_eval(runs, workflow_id)
+    say_deleted(workflow_id, *await found.delete(), as_json=as_json)
+    return True
 
 
 def say_deleted(sweep_id: str, objects: int, size: int, *, as_json: bool) -> int:

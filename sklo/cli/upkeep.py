@@ -6,6 +6,7 @@ from sklo import temporal
 from sklo.board.address import link
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Run, print_json, say
+from sklo.cli.sweeping import delete_if_sweep
 from sklo.client import upkeep
 from sklo.client.runs import Runs
 from sklo.errors import SkloError
@@ -58,8 +59,13 @@ async def verify(run: Run, /, *, as_json: Json = False) -> int:
 
 
 async def delete(run: Run, /, *, as_json: Json = False) -> None:
-    """Delete an ended run's history, and whatever only it used in the store. Its work_dir stays."""
+    """Delete an ended run's history, and whatever only it used in the store. Its work_dir stays.
+
+    The whole id of a batch or an eval deletes that, with all its runs.
+    """
     runs = await Runs.connect()
+    if await delete_if_sweep(runs, run, as_json=as_json):
+        return
     trace = (await runs.open(run)).trace
     objects, size = await upkeep.delete(runs, trace)
     if as_json:

@@ -21,6 +21,7 @@ _HEAD_ROWS = 12
 _LONGEST_CELL = 2**31 - 1
 _DECIMAL_COMMA = re.compile(r"-?(?:0,\d+|\d+,(?!\d{3}$)\d+)", re.A)
 """1,250 is left as text, and so refused: it may mean either."""
+_GROUPED = re.compile(r"(-?[1-9]\d{0,2}([.,' \xa0\u202f])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?", re.A)
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d+\.?|\d*\.\d+)(?:[eE][-+]?\d{1,2})?", re.A)
 
 
@@ -161,13 +162,22 @@ def _record(line: int, cells: list[str], columns: list[_Column], delimiter: str)
     return record
 
 
+def _respelt(number: str, delimiter: str) -> str:
+    """Without thousands separators and with a decimal point, where its marks can mean only one thing."""
+    if grouped := _GROUPED.fullmatch(number):
+        whole, separator, fraction = grouped.groups()
+        if fraction or separator not in ".," or whole.count(separator) > 1:
+            return whole.replace(separator, "") + (f".{fraction}" if fraction else "")
+    return number.replace(",", ".") if delimiter != "," and _DECIMAL_COMMA.fullmatch(number) else number
+
+
 def _typed(cell: str, types: set[str], delimiter: str) -> JsonValue:
     """A cell that doesn't read as its type stays text, for the contract to refuse."""
     text = cell.strip()
     if "boolean" in types and text.lower() in ("true", "false"):
         return text.lower() == "true"
     if "number" in types and len(text) < 100:
-        number = text.replace(",", ".") if delimiter != "," and _DECIMAL_COMMA.fullmatch(text) else text
+        number = text if "string" in types else _respelt(text, delimiter)
         if _PLAIN_NUMBER.fullmatch(number) and not ("string" in types and re.match(r"\+|0\d", number)):
             return int(number) if number.lstrip("+-").isdigit() else float(number)
     if types - {"string"} and not (text == "null" and "string" in types):

@@ -77,7 +77,7 @@ async def test_a_batch_goes_past_a_failure_retries_only_that_and_can_be_deleted(
 
     runs = await its_runs()
     assert len(runs) == 4
-    assert sklo.cli("batch", "--delete", first["id"]).returncode == 0
+    assert sklo.cli("delete", first["id"]).returncode == 0
     assert [await sklo.runs.read(run.id) for run in runs] == [None] * 4
     assert sklo.cli("batch", "--show", first["id"]).returncode == 2 and (sklo.work / "all.csv").exists()
 

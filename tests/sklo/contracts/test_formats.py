@@ -45,6 +45,11 @@ def test_cells_take_their_fields_type_or_stay_text():
     ]
 
 
+@pytest.mark.parametrize("cell", ["1250,5", "1,250.50", "1.250,5", "1\xa0250,5", "1'250.5", "1.2505e3"])
+def test_a_number_is_read_however_it_is_grouped(cell):
+    assert parse("a.csv", f"region;total\nnorth;{cell}\n", ROWS)[0]["total"] == 1250.5
+
+
 def test_dates_and_times_are_text():
     expected = {"day": "2031-02-03", "at": "12:30:00"}
     assert (
