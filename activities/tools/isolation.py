@@ -7,42 +7,18 @@ import sys
 import tempfile
 import threading
 import time
-import weakref
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
+from activities.tools.derived import Scratch
 from activities.tools.workspace import ToolError
 
 MEMORY_BYTES = 900_000_000
 _REFUSED = 3
 """The exit code of a script that has written its reason to stderr."""
 _at_once = threading.Semaphore(4)
-
-
-class Scratch:
-    """A private temporary file, which is there for as long as this object is."""
-
-    def __init__(self) -> None:
-        with tempfile.NamedTemporaryFile(prefix="sklo-", delete=False) as file:
-            self.path = Path(file.name)
-        weakref.finalize(self, self.path.unlink, missing_ok=True)
-
-
-@dataclass(frozen=True)
-class Version:
-    """A file as it is now: the key under which what was made of it is kept."""
-
-    path: Path
-    size: int
-    stamp: tuple[int, int, int]
-
-    @staticmethod
-    def of(path: Path) -> "Version":
-        status = path.stat()
-        return Version(path, status.st_size, (status.st_ino, status.st_mtime_ns, status.st_ctime_ns))
 
 
 class Refused(ToolError):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import regex
 
-from activities.tools.textfile import BinaryFile, blocks
+from activities.tools.textfile import BinaryFile, blocks, guess_note
 from activities.tools.tool import Output, Reader, Scope, spec, string
 from activities.tools.workspace import ToolError
 
@@ -27,12 +27,14 @@ def search_files(scope: Scope, pattern: str, path: str = ".") -> Output:
     room = scope.output_chars
     for name in _files(scope, path):
         try:
-            for line, text in _matches(scope.workspace.root / name, compiled, deadline - time.monotonic()):
+            for line, text, guess in _matches(scope.workspace.root / name, compiled, deadline - time.monotonic()):
                 row = f"{name}:{line}: {text}"
                 if (room := room - len(row) - 1) < 0 and rows:
                     notes.append("There are more matches. Narrow the pattern or the path to see them.")
                     return _output(rows, notes, shown)
                 rows.append(row)
+                if guess and name not in shown:
+                    notes.append(f"{name}: {guess_note(guess)}")
                 shown[name] = None
         except (TimeoutError, MemoryError):
             raise ToolError(f"The search timed out in {name}. Use a simpler pattern or a narrower path.") from None
@@ -45,7 +47,7 @@ def search_files(scope: Scope, pattern: str, path: str = ".") -> Output:
 
 def _output(rows: list[str], notes: list[str], shown: dict[str, None]) -> Output:
     if len(notes) > 6:
-        notes[5:-1] = [f"{len(notes) - 6} more files were not searched."]
+        notes[5:-1] = [f"{len(notes) - 6} more notes on files are left out."]
     return Output("\n".join([*(rows or ["No matches."]), *(f"[{note}]" for note in notes)]), shown=list(shown))
 
 
@@ -67,7 +69,7 @@ def _files(scope: Scope, path: str) -> Iterator[str]:
     return (name for name, status in entries if stat.S_ISREG(status.st_mode))
 
 
-def _matches(path: Path, pattern: "regex.Pattern[str]", seconds: float) -> Iterator[tuple[int, str]]:
+def _matches(path: Path, pattern: "regex.Pattern[str]", seconds: float) -> Iterator[tuple[int, str, str | None]]:
     """Each matching line once. A long one is cut down to what surrounds the match."""
     carried, reported = "", 0
     for block in blocks(path, seconds):
@@ -87,7 +89,8 @@ def _matches(path: Path, pattern: "regex.Pattern[str]", seconds: float) -> Itera
                 first = start if end - start <= 3 * _SHOWN_AROUND else max(start, found.start() - _SHOWN_AROUND)
                 last = min(end, first + 3 * _SHOWN_AROUND)
                 at = first - start + (1 if start else column)
-                yield line, (f"[from column {at}] " if at > 1 else "") + text[first:last] + ("…" if last < end else "")
+                cut = (f"[from column {at}] " if at > 1 else "") + text[first:last] + ("…" if last < end else "")
+                yield line, cut, block.guess
         carried = "" if text.endswith("\n") else text[-_OVERLAP:]
 
 

@@ -1,17 +1,20 @@
 """Files as tables: their shape, and the rows that a query gives.
 
-In a query a file is named by its path, as in `from 'sales.csv'`. A text file is the table (line, text).
+In a query a file is named by its path, as in `from 'sales.csv'`. A text file is the table (line, text), and
+'book.xlsx#Costs' is a sheet.
 
 Every table has the column `rowid`, a row's position in the file from 1: "the first" is `order by rowid limit 1`, and
 "the next" is `rowid + 1`. `select *` shows it, as the last column, only if the query names it somewhere. If a file
 has a `rowid` of its own, `Shape.position` gives the name to use.
 """
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import JsonValue
 
+from activities.tools.documents import WORKBOOKS
 from activities.tools.isolation import Refused
 from activities.tools.queries import sources
 from activities.tools.queries.cells import Kind
@@ -19,12 +22,13 @@ from activities.tools.queries.sources import Answer, NoTable, Table, table_of
 from activities.tools.queries.statement import Statement, identifier, literal, parse
 from activities.tools.textfile import BinaryFile
 from activities.tools.workspace import ToolError, Workspace
-from sklo.text import clip
+from sklo.text import clip, count
 
-__all__ = ["Column", "Result", "Shape", "identifier", "is_table", "literal", "rows", "shape"]
+__all__ = ["Column", "Result", "Shape", "has_no_lines", "identifier", "is_table", "literal", "outline", "rows", "shape"]
 
 MOST_VALUES = 60
 _VALUE_CHARS = 2000
+_SHEET = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, WORKBOOKS))}))#(.+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,18 @@ class Result:
 
 def is_table(path: Path) -> bool:
     """Whether a file's name says that it has rows and columns. A .json is as often something else."""
-    return sources.suffix(path) in (sources.DELIMITED | sources.JSON | sources.PARQUET) - {".json"}
+    return sources.suffix(path) in (sources.DELIMITED | sources.JSON | sources.PARQUET | WORKBOOKS) - {".json"}
+
+
+def has_no_lines(path: Path) -> bool:
+    """Whether a table can only be seen through a query."""
+    return sources.suffix(path) in sources.PARQUET
+
+
+def outline(workspace: Workspace, path: str, seconds: float) -> str:
+    """A table's size and columns, in a sentence or two."""
+    total, table = _counted(workspace, path, seconds)
+    return " ".join([f"A table of {count(total, 'row')}: {_listed(table)}.", *table.notes])
 
 
 def rows(workspace: Workspace, sql: str, seconds: float, limit: int) -> Result:
@@ -80,7 +95,7 @@ def rows(workspace: Workspace, sql: str, seconds: float, limit: int) -> Result:
         used = [column for column in table.columns if statement.has_star or column.name.lower() in statement.columns]
         said = [*table.notes, *(column.note for column in used if column.note)]
         notes += [f"{name}: {note}" if len(tables) > 1 else note for note in said]
-    files = [workspace.name(workspace.file(name)) for name in tables]
+    files = [workspace.name(_located(workspace, name)[0]) for name in tables]
     return Result([name for name, _ in answer.columns], answer.rows, answer.cut, files, notes)
 
 
@@ -88,11 +103,10 @@ def shape(workspace: Workspace, path: str, seconds: float = 60) -> Shape | None:
     """None if the file is neither a table nor text. Raises ToolError if it is missing, damaged or too slow to read."""
     name = literal(path)
     try:
-        counted, tables = _run(workspace, sql := f"select count(*) from {name}", parse(sql), seconds, 1)
+        total, table = _counted(workspace, path, seconds)
     except (BinaryFile, NoTable):
         return None
-    table = tables[path]
-    position, cells = _position(table), ", ".join(f"{_as_text(column.name, column.type)}" for column in table.columns)
+    position, cells = _position(table), ", ".join(_as_text(column.name, column.type) for column in table.columns)
     sql = f"""
         select place, list(left(cell, {_VALUE_CHARS}) order by times desc, earliest) from (
             select place, cell, count(*) as times, min(at_row) as earliest from (
@@ -110,7 +124,23 @@ def shape(workspace: Workspace, path: str, seconds: float = 60) -> Shape | None:
         columns.append(
             Column(column.name, quoted, column.kind, found[:MOST_VALUES], has_more, column.measure, column.note)
         )
-    return Shape(name, int(str(counted.rows[0][0])), columns, position, table.is_lines, table.notes)
+    return Shape(name, total, columns, position, table.is_lines, table.notes)
+
+
+def _counted(workspace: Workspace, path: str, seconds: float) -> tuple[int, Table]:
+    sql = f"select count(*) from {literal(path)}"
+    answer, tables = _run(workspace, sql, parse(sql), seconds, 1)
+    return int(str(answer.rows[0][0])), tables[path]
+
+
+def _located(workspace: Workspace, name: str) -> tuple[Path, str | None]:
+    """The file that a table's name means, and the sheet."""
+    found = _SHEET.fullmatch(name)
+    return (workspace.file(found[1]), found[2]) if found else (workspace.file(name), None)
+
+
+def _listed(table: Table) -> str:
+    return ", ".join(f"{identifier(column.name)} {column.kind}" for column in table.columns)
 
 
 def _as_text(name: str, stored: str) -> str:
@@ -133,7 +163,8 @@ def _run(
     try:
         for parts in statement.tables:
             name = ".".join(parts)
-            table = tables[name] = table_of(workspace.file(name), seconds, thorough)
+            file, sheet = _located(workspace, name)
+            table = tables[name] = table_of(file, seconds, sheet, thorough)
             views += _views(parts, table, statement)
         return sources.execute(sql, views, [table.path for table in tables.values()], seconds, limit), tables
     except OSError as error:
@@ -158,7 +189,6 @@ def _explained(error: str, tables: dict[str, Table], statement: Statement) -> st
     said = [clip(error.partition("\n\nLINE ")[0].partition("\n\tCandidate functions")[0].strip(), 600)]
     for name, table in tables.items():
         if error.startswith(("Binder", "Conversion")):
-            columns = ", ".join(f"{identifier(column.name)} {column.kind}" for column in table.columns)
-            said.append(clip(f"{literal(name)} has {columns}.", 1500))
+            said.append(clip(f"{literal(name)} has {_listed(table)}.", 1500))
         said += [column.note for column in table.columns if column.note and column.name.lower() in statement.columns]
     return "\n".join(said)

@@ -1,4 +1,4 @@
-"""Reads a text file of any size, encoding or line length in bounded memory."""
+"""The one way to a file's text and its line numbers: any size, encoding or line length, in bounded memory."""
 
 import codecs
 import gzip
@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from activities.tools import documents
 from activities.tools.workspace import ToolError
-from sklo.text import BOM, beyond_ascii, encoding_of
+from sklo.text import BOM, encoding_of, stated_encoding
 
 _BLOCK_CHARS = 1 << 17
 """A pattern that backtracks can take hundreds of bytes for each character of a block."""
@@ -28,44 +29,54 @@ class Block:
     line: int
     column: int
     text: str
+    guess: str | None = None
+    """The encoding, if it had to be guessed."""
+
+
+def guess_note(encoding: str) -> str:
+    return f"The encoding {encoding} is a guess, so accents and signs may be wrong."
 
 
 def blocks(path: Path, seconds: float) -> Iterator[Block]:
-    """The file's text, unzipped if it is gzipped, with every kind of line ending as a line feed."""
+    """The file's text, unzipped or converted from a document, with every kind of line ending as a line feed."""
     deadline = time.monotonic() + seconds
+    converted = documents.text_of(path, seconds)
     try:
-        with path.open("rb") as raw:
+        with (converted.path if converted else path).open("rb") as raw:
             zipped = raw.read(2) == b"\x1f\x8b"
             raw.seek(0)
-            line, column, held = 1, 1, ""
-            for more in _decoded(cast(BinaryIO, gzip.GzipFile(fileobj=raw)) if zipped else raw, path):
+            line, column, held, guess = 1, 1, "", None
+            for more, guess in _decoded(cast(BinaryIO, gzip.GzipFile(fileobj=raw)) if zipped else raw, path):
                 if time.monotonic() > deadline:
                     raise ToolError(f"Reading {path.name} timed out at line {line:,} (limits.tool_seconds).")
                 held += more
                 if end := held.rfind("\n") + 1:
-                    yield Block(line, column, held[:end])
+                    yield Block(line, column, held[:end], guess)
                     line, column, held = line + held.count("\n"), 1, held[end:]
                 elif len(held) >= _BLOCK_CHARS:
-                    yield Block(line, column, held)
+                    yield Block(line, column, held, guess)
                     column, held = column + len(held), ""
             if held:
-                yield Block(line, column, held)
+                yield Block(line, column, held, guess)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise ToolError(f"{path.name} is a damaged gzip file: {error}") from None
 
 
-def _decoded(file: BinaryIO, path: Path) -> Iterator[str]:
-    data = file.read(_BLOCK_CHARS)
-    if (encoding := encoding_of(data)) is None:
-        raise BinaryFile(f"{path.name} is a binary file of {path.stat().st_size:,} bytes, not text.")
-    decoder, endings = codecs.getincrementaldecoder(encoding)("replace"), io.IncrementalNewlineDecoder(None, True)
-    yield endings.decode(decoder.decode(data)).removeprefix(BOM)
-    all_ascii = encoding == "utf-8" and data.isascii()
+def _decoded(file: BinaryIO, path: Path) -> Iterator[tuple[str, str | None]]:
+    """Stretches of text, each with its encoding if that is a guess. The first that isn't ASCII settles it."""
+    decoder: codecs.IncrementalDecoder | None = None
+    endings, guess, is_start = io.IncrementalNewlineDecoder(None, True), None, True
     while data := file.read(_BLOCK_CHARS):
-        if all_ascii and not (all_ascii := data.isascii()):
-            decoder = codecs.getincrementaldecoder(beyond_ascii(data))("replace")
-        yield endings.decode(decoder.decode(data))
-    yield endings.decode(decoder.decode(b"", final=True), final=True)
+        if decoder is None and (not data.isascii() or (is_start and b"\0" in data)):
+            sample = data if is_start else data.replace(b"\0", b"")  # A crash can leave a hole in a log.
+            if (encoding := encoding_of(sample)) is None:
+                raise BinaryFile(f"{path.name} is a binary file of {path.stat().st_size:,} bytes, not text.")
+            decoder = codecs.getincrementaldecoder(encoding)("replace")
+            guess = None if stated_encoding(sample) or encoding == "utf-8" else encoding
+        text = endings.decode(decoder.decode(data) if decoder else data.decode())
+        yield text.removeprefix(BOM) if is_start else text, guess
+        is_start = False
+    yield endings.decode(decoder.decode(b"", final=True) if decoder else "", final=True), guess
 
 
 def lines(path: Path, seconds: float, start: int = 1) -> Iterator[Block]:
@@ -74,7 +85,7 @@ def lines(path: Path, seconds: float, start: int = 1) -> Iterator[Block]:
         if block.line + block.text.count("\n") >= start:
             for offset, text in enumerate(block.text.removesuffix("\n").split("\n")):
                 if block.line + offset >= start:
-                    yield Block(block.line + offset, 1 if offset else block.column, text)
+                    yield Block(block.line + offset, 1 if offset else block.column, text, block.guess)
 
 
 def count_lines(path: Path, seconds: float) -> int:

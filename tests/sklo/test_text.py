@@ -12,7 +12,7 @@ LOG = "".join(f"10:00:{n % 60:02} INFO request served in {n} ms\n" for n in rang
     ("encoding", "text"),
     [
         ("cp1252", "La connexion a échoué, problème très grave"),
-        ("cp1252", "Blåbærsyltetøy på øya"),
+        ("cp1252", "The fee is £5 a month."),
         ("cp1252", "5 €, “quoted”"),
         ("cp1250", "Chyba: přístup odepřen"),
         ("cp1251", "Ошибка входа для пользователя"),

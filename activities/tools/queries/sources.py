@@ -7,20 +7,20 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
 from pydantic import JsonValue
 
-from activities.tools import textfile
-from activities.tools.isolation import Scratch, Version, isolated
+from activities.tools import documents, textfile
+from activities.tools.derived import Derived, Scratch
+from activities.tools.isolation import isolated
 from activities.tools.queries.cells import Column, Kind, text_column
 from activities.tools.queries.layout import HEAD_ROWS, Row, delimiter_of, layout_of
 from activities.tools.queries.statement import identifier, literal
 from activities.tools.queries.tidying import Survey, notes_on, tidy
 from activities.tools.workspace import ToolError
-from sklo.text import SAMPLE_BYTES, encoding_of
+from sklo.text import SAMPLE_BYTES, clip, stated_encoding
 
 DELIMITED = frozenset({".csv", ".tsv", ".tab", ".psv"})
 JSON = frozenset({".json", ".jsonl", ".ndjson"})
@@ -29,6 +29,7 @@ IN_PLACE_BYTES = 5_000_000
 """A larger CSV is read where it lies if it looks clean, since tidying is many times slower than DuckDB."""
 MAX_ROW_CHARS = 2_000_000
 _ENGINE = Path(__file__).with_name("engine.py")
+_READ_JSON = "read_json({}, sample_size = -1, hive_partitioning = false, maximum_object_size = 100000000)"
 _SAMPLE_ROWS = 2000
 _GLOB = re.compile(r"[*?\[]")
 _NUMBER_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(.*\)")
@@ -56,6 +57,9 @@ class Table:
         return self.file.path if isinstance(self.file, Scratch) else self.file
 
 
+_made: Derived[Table] = Derived(32)
+
+
 @dataclass(frozen=True)
 class Answer:
     columns: list[tuple[str, str]]
@@ -75,58 +79,99 @@ def suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def table_of(path: Path, seconds: float, thorough: bool = False) -> Table:
+def table_of(path: Path, seconds: float, sheet: str | None = None, thorough: bool = False) -> Table:
     try:
-        return _table(Version.of(path), seconds, thorough)
+        return _made.get(path, (sheet, thorough), lambda: _table(path, seconds, sheet, thorough))
     except csv.Error as error:
         raise ToolError(f"{path.name} is no well-formed table: {error}. Look for a quote that isn't closed.") from None
 
 
-@lru_cache(maxsize=32)
-def _table(version: Version, seconds: float, thorough: bool) -> Table:
-    path = version.path
-    if suffix(path) in DELIMITED:
-        return _delimited(version, seconds, thorough)
-    if suffix(path) in JSON:
-        file = path if _can_stay(path) else _as_utf8(path, seconds)
-        return _typed(
-            "read_json({}, sample_size = -1, hive_partitioning = false, maximum_object_size = 100000000)", file, seconds
-        )
+def _table(path: Path, seconds: float, sheet: str | None, thorough: bool) -> Table:
+    if documents.format_of(path) == "workbook":
+        return _sheet(path, seconds, sheet)
     if suffix(path) in PARQUET:
         return _typed("read_parquet({}, hive_partitioning = false)", _by_plain_name(path), seconds)
-    return _lines(path, seconds)
+    text = _Text(path, seconds)
+    if suffix(path) in DELIMITED | documents.WORKBOOKS:  # Many programs export text under the name of a workbook.
+        table = _delimited(text, thorough)
+    elif suffix(path) in JSON:
+        table = _typed(_READ_JSON, path if _can_stay(path) else text.as_utf8(), seconds)
+    else:
+        table = _lines(text)
+    return replace(table, notes=[*table.notes, textfile.guess_note(text.guess)]) if text.guess else table
 
 
-def _whole_lines(path: Path, seconds: float) -> Iterator[str]:
-    text = ""
-    for block in textfile.blocks(path, seconds):
-        if len(text := text + block.text) > MAX_ROW_CHARS:
-            raise ToolError(f"Line {block.line:,} of {path.name} is over {MAX_ROW_CHARS:,} characters, the limit.")
-        *whole, text = text.split("\n")
-        yield from (line + "\n" for line in whole)
-    if text:
-        yield text
+@dataclass
+class _Text:
+    path: Path
+    seconds: float
+    guess: str | None = None
+
+    def blocks(self) -> Iterator[textfile.Block]:
+        for block in textfile.blocks(self.path, self.seconds):
+            self.guess = self.guess or block.guess
+            yield block
+
+    def lines(self) -> Iterator[str]:
+        text = ""
+        for block in self.blocks():
+            if len(text := text + block.text) > MAX_ROW_CHARS:
+                where = f"Line {block.line:,} of {self.path.name}"
+                raise ToolError(f"{where} is over {MAX_ROW_CHARS:,} characters, the limit for a query. Search it.")
+            *whole, text = text.split("\n")
+            yield from (line + "\n" for line in whole)
+        if text:
+            yield text
+
+    def as_utf8(self) -> Scratch:
+        scratch = Scratch()
+        with scratch.path.open("w", encoding="utf-8", errors="replace") as file:
+            file.writelines(block.text for block in self.blocks())
+        return scratch
 
 
-def _lines(path: Path, seconds: float) -> Table:
+def _lines(text: _Text) -> Table:
     scratch = Scratch()
     with scratch.path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        numbered = enumerate((line.removesuffix("\n") for line in _whole_lines(path, seconds)), 1)
+        numbered = enumerate((line.removesuffix("\n") for line in text.lines()), 1)
         csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(numbered)
     columns = [Column("line", "number", "BIGINT"), Column("text", "text", "VARCHAR")]
     return Table(_read_csv(scratch.path, columns, "allow_quoted_nulls = false"), scratch, columns, is_lines=True)
 
 
-def _delimited(version: Version, seconds: float, thorough: bool) -> Table:
-    path = version.path
-    head = list(islice(_whole_lines(path, seconds), _SAMPLE_ROWS))
-    delimiter = delimiter_of(head[:HEAD_ROWS])
+def _sheet(path: Path, seconds: float, wanted: str | None) -> Table:
+    names = [entry for entry in documents.sheets_of(path, seconds) if isinstance(entry, str)]
+    if not names:
+        raise NoTable(f"{path.name} is empty.")
+    name = next((name for name in names if wanted is None or name.casefold() == wanted.casefold()), None)
+    listed = clip(", ".join(map(repr, names)), 400)
+    if name is None:
+        raise ToolError(f"{path.name} has no sheet {wanted!r} with anything in it. It has {listed}.")
 
     def rows() -> Iterator[Row]:
-        reader = csv.reader(_whole_lines(path, seconds), delimiter=delimiter, skipinitialspace=True)
+        current = None
+        for entry in documents.sheets_of(path, seconds):
+            if isinstance(entry, str):
+                current = entry
+            elif current == name:
+                yield entry
+
+    table = _tidied(path.name, rows, ",")
+    if wanted is None and len(names) > 1:
+        note = f"This is the first of the sheets {listed}. To name one, add #{names[1]} to the path."
+        return replace(table, notes=[note, *table.notes])
+    return table
+
+
+def _delimited(text: _Text, thorough: bool) -> Table:
+    head = list(islice(text.lines(), _SAMPLE_ROWS))
+    path, delimiter = text.path, delimiter_of(head[:HEAD_ROWS])
+
+    def rows() -> Iterator[Row]:
+        reader = csv.reader(text.lines(), delimiter=delimiter, skipinitialspace=True)
         return ([cell.strip() for cell in row] for row in reader)
 
-    if version.size > IN_PLACE_BYTES and not thorough and (table := _in_place(path, head, delimiter)):
+    if path.stat().st_size > IN_PLACE_BYTES and not thorough and (table := _in_place(path, head, delimiter)):
         return table
     return _tidied(path.name, rows, delimiter)
 
@@ -142,7 +187,7 @@ def _tidied(name: str, rows: Callable[[], Iterator[Row]], delimiter: str) -> Tab
 
 def _in_place(path: Path, head: list[str], delimiter: str) -> Table | None:
     """A CSV for DuckDB to read as it is, if nothing at its start or its end needs tidying."""
-    if path.suffix.lower() == ".gz" or not _can_stay(path):
+    if not _can_stay(path):
         return None
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - SAMPLE_BYTES, 0))
@@ -192,14 +237,7 @@ def _can_stay(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(SAMPLE_BYTES)
     has_bom = start.startswith(b"\xef\xbb\xbf") and suffix(path) in JSON
-    return encoding_of(start) == "utf-8" and not has_bom and not _GLOB.search(str(path))
-
-
-def _as_utf8(path: Path, seconds: float) -> Scratch:
-    scratch = Scratch()
-    with scratch.path.open("w", encoding="utf-8", errors="replace") as file:
-        file.writelines(block.text for block in textfile.blocks(path, seconds))
-    return scratch
+    return stated_encoding(start) == "utf-8" and not has_bom and not _GLOB.search(str(path))
 
 
 def _by_plain_name(path: Path) -> Path | Scratch:

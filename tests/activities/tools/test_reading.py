@@ -27,14 +27,16 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_a_file_reads_and_searches_the_same_however_it_was_saved(work, scope, form):
     (work / "auth log").write_bytes(SAVED[form])
-    assert read_file(scope(), "auth log").text == "1: začiatok\n2: prihlásenie zlyhalo pre používateľa"
-    assert search_files(scope(), "^pri.*ľa$").text == "auth log:2: prihlásenie zlyhalo pre používateľa"
+    read, found = read_file(scope(), "auth log").text, search_files(scope(), "^pri.*ľa$").text
+    assert read.partition("\n[")[0] == "1: začiatok\n2: prihlásenie zlyhalo pre používateľa"
+    assert found.partition("\n[")[0] == "auth log:2: prihlásenie zlyhalo pre používateľa"
+    assert ("is a guess" in read) == ("is a guess" in found) == (form in ("cp1250", "UTF-16 without BOM"))
 
 
 @pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
 def test_an_encoding_may_show_itself_only_far_into_a_log(work, scope, encoding):
     (work / "a.log").write_bytes(b"all is well\n" * 200_000 + "Ошибка входа для пользователя\n".encode(encoding))
-    assert read_file(scope(), "a.log", offset=200_001).text == "200001: Ошибка входа для пользователя"
+    assert read_file(scope(), "a.log", offset=200_001).text.startswith("200001: Ошибка входа для пользователя")
 
 
 def test_following_the_notes_reads_every_character_once(work, scope):
@@ -73,7 +75,8 @@ def test_binary_empty_and_damaged_files_are_named_as_such(work, scope):
     (work / "logo.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)))
     (work / "empty").touch()
     (work / "cut.gz").write_bytes(gzip.compress(b"line\n" * 100)[:-12])
-    assert "binary file of 264 bytes" in read_file(scope(), "logo.png").text
+    with pytest.raises(ToolError, match="binary file of 264 bytes"):
+        read_file(scope(), "logo.png")
     assert read_file(scope(), "empty").text == "empty is empty."
     with pytest.raises(ToolError, match="damaged gzip"):
         read_file(scope(), "cut.gz")
