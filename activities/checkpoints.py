@@ -52,7 +52,7 @@ def unprotected(snapshot: Snapshot) -> tuple[str, ...]:
             f"The folder is too large to protect: it has more than {MAX_FILES:,} entries, so what a command changes "
             "in the deepest can't be seen or undone. Choose a smaller work_dir, or name folders in `hidden`."
         )
-    reasons = Counter(why for name, why in snapshot.left_out.items() if name in snapshot.unkept)
+    reasons = Counter(entry.unkept for entry in snapshot.unkept.values() if not entry.is_folder)
     for why, number in reasons.most_common(_NAMED):
         names = [name for name, reason in snapshot.left_out.items() if reason == why][:_NAMED]
         listed = one_line(", ".join(names), 300) + (", …" if number > _NAMED else "")

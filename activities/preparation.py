@@ -2,6 +2,7 @@
 
 import asyncio
 
+from activities import project
 from activities.cautions import cautions
 from activities.host import Host
 from activities.providers.dialect import ModelFacts, function_tools
@@ -35,11 +36,13 @@ async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
     catalogue = await gather_tools(host.mcp, config.with_roles(roles), parent)
     no_sandbox = await asyncio.to_thread(sandbox.why_not, config)
 
+    instructions, notes = await asyncio.to_thread(project.instructions, config, roles["worker"].context_size)
+    own: dict[RoleName, str | None] = {"worker": instructions}
     setup = Setup(
         version=__version__,
         config=config.with_roles(roles),
         systems={
-            name: "\n\n".join(filter(None, [role.prompt, request.protocols[name], role.instruction]))
+            name: "\n\n".join(filter(None, [role.prompt, request.protocols[name], own.get(name), role.instruction]))
             for name, role in roles.items()
         },
         inputs=tuple(inputs),
@@ -50,7 +53,7 @@ async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
         learnt_context=tuple(name for name in facts if not config.roles[name].context_size),
         output_limits={name: known.output_limit for name, known in facts.items() if known.output_limit},
     )
-    warnings = [*catalogue.warnings, *_warnings(setup), *cautions(setup, facts)]
+    warnings = [*catalogue.warnings, *_warnings(setup), *cautions(setup, facts), *notes, *project.unenforced(setup)]
     return PrepareResult(prepared=await asyncio.to_thread(_summarise, host, setup, facts, warnings))
 
 

@@ -11,9 +11,10 @@ from temporalio import activity
 
 from activities import telemetry
 from activities.host import Host, Run
-from activities.tools import LOCAL_TOOLS, effects, writing
+from activities.tools import LOCAL_TOOLS, effects, reading, reads, writing
 from activities.tools.mcp_session import Session, explain
 from activities.tools.mcp_tools import as_output
+from activities.tools.seen import Seen, fingerprint
 from activities.tools.tool import Change, Output, Reader, Runner, Scope, Writer
 from activities.tools.workspace import ToolError
 from sklo import jsontext
@@ -36,6 +37,7 @@ UNKNOWN = (
     "and it was not run again. Check what it did before you repeat it."
 )
 _SHARE_OF_CONTEXT = 4
+_NOTHING_SEEN = digest(Seen().encode())
 
 
 async def call_tool(host: Host, request: ToolRequest) -> ToolResult:
@@ -60,6 +62,7 @@ class _Call:
             chars = min(chars, context * CHARS_PER_TOKEN // _SHARE_OF_CONTEXT)
         workspace = run.workspace.with_inputs(request.protected)
         self.scope = Scope(workspace, chars, config.limits.tool_seconds, run.setup.sandboxed, bool(request.read_only))
+        self.seen = host.store.load(Seen, request.seen) if request.seen else Seen()
         self.watch = effects.Watch(host.store, workspace, run.credentials, request.watched or ())
         self.receipts = Receipts(host.store, activity.info().workflow_id or "")
 
@@ -84,9 +87,10 @@ class _Call:
         try:
             change = self._plan(tool)
             diff = writing.diff(change, self.scope.workspace.name(change.path))
+            replaces = fingerprint(change.path) if change.path.exists() else None
         except (ToolError, OSError) as error:
             return Preview(problem=self._failure(error).text)
-        return Preview(diff=self.host.store.body(self.run.credentials.mask(diff)))
+        return Preview(diff=self.host.store.body(self.run.credentials.mask(diff)), replaces=replaces)
 
     def _arguments(self) -> JsonObject:
         arguments = jsontext.parse(self.host.store.text(self.call.arguments)) if self.call.arguments else {}
@@ -94,12 +98,18 @@ class _Call:
 
     def _read(self, tool: Reader) -> ToolOutcome:
         try:
-            return self._outcome(tool.run(self.scope, **self._arguments()))
+            output = tool.run(self.scope, **self._arguments())
+            if tool is reading.READ_FILE:
+                for name in output.shown:
+                    self.seen = self.seen.having_read(name, self.scope.workspace.root / name)
+            return self._outcome(output)
         except (ToolError, OSError) as error:
             return self._outcome(self._failure(error))
 
     def _plan(self, tool: Writer) -> Change:
         change = tool.plan(self.scope, **self._arguments())
+        if tool is writing.WRITE_FILE:
+            self.seen.require_current(self.scope.workspace.name(change.path), change.path)
         if MASK.encode() in change.content and change.path.exists():
             mask, old = self.run.credentials.mask_bytes, change.path.read_bytes()
             if mask(old) != old and mask(change.content) == change.content:
@@ -122,6 +132,8 @@ class _Call:
         if not path.startswith(("/", "..")):  # A link inside the workspace gives a file a second name.
             written.append(workspace_path(path))
         edits = self.watch.after_write(receipt.replaced or Edits())
+        if tool is writing.WRITE_FILE:
+            self.seen = self.seen.having_read(written[0], file)
         return self._outcome(Output(f"Wrote {written[0]} ({file.stat().st_size:,} bytes)."), written, edits)
 
     async def _run_once(self, tool: Runner | ToolSpec) -> ToolOutcome:
@@ -147,7 +159,8 @@ class _Call:
 
     def _settle(self, output: Output, receipt: Receipt, changes: bool) -> ToolOutcome:
         workspace, request = self.scope.workspace, self.request
-        output.shown.extend(effects.inputs_shown(workspace, output.text, request.unread or ()))
+        line = str(self._arguments().get("command")) if output.ok and self.call.name == "run_command" else None
+        output.shown.extend(reads.inputs_read(workspace, output.text, request.unread or (), line))
         if not changes:
             return self._outcome(output)
         edits = self.watch.since(receipt.before) if receipt.before else Edits()
@@ -181,6 +194,7 @@ class _Call:
 
     def _outcome(self, output: Output, written: list[str] | None = None, edits: Edits | None = None) -> ToolOutcome:
         store, workspace = self.host.store, self.scope.workspace
+        seen = self.seen.after(edits or Edits())
         return ToolOutcome(
             ok=output.ok,
             output=store.body(self.run.credentials.mask_around_cuts(well_formed(output.text))),
@@ -190,6 +204,7 @@ class _Call:
             images=tuple(map(store.put, output.images[:50])) or None,
             read_on=output.read_on,
             edits=store.save(edits) if edits else None,
+            seen=store.save(seen) if digest(seen.encode()) != (self.request.seen or _NOTHING_SEEN) else None,
         )
 
     def _deliver(self, outcome: ToolOutcome) -> ToolResult:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from sklo.config import Artifact, Budget, Limits, Provider, Role, Roles, RunConfig, Step
+from sklo.config import Artifact, Budget, Limits, Provider, Role, Roles, RunConfig, Step, patterns
 from sklo.config.model_names import is_gguf
 from sklo.errors import SkloError
 from sklo.home import home
@@ -90,8 +90,10 @@ def anchored(layer: Layer, base: Path) -> Layer:
         return str(absolute(value, base)) if isinstance(value, str) else value
 
     layer = dict(layer)
-    for key in {"work_dir", "mcp_config", "contracts", "sandbox_paths", "sandbox_hidden", "read_only"} & layer.keys():
+    for key in {"work_dir", "mcp_config", "contracts", "sandbox_paths", "sandbox_hidden"} & layer.keys():
         layer[key] = anchor(layer[key])
+    if isinstance(entries := layer.get("read_only"), list):
+        layer["read_only"] = [patterns.written_in(base, e) if isinstance(e, str) else e for e in entries]
     for key in ("roles", "profiles"):
         if isinstance(layer.get(key), dict):
             layer[key] = {name: _with_weights(_with_prompt(role, base), base) for name, role in layer[key].items()}
@@ -192,6 +194,7 @@ def resolve(*layers: Layer, user: Layer | None = None) -> RunConfig:
     if work_dir in (Path.home().resolve(), Path(work_dir.anchor)):
         merged.setdefault("approval", "changes")
     config = checked(RunConfig, {**merged, "work_dir": str(work_dir)})
+    config = config.model_copy(update={"read_only": tuple(patterns.settled(e, work_dir) for e in config.read_only)})
     return with_worker(config, config.roles.worker)
 
 

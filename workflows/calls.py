@@ -59,6 +59,7 @@ async def make(
         unread=tuple(state.unread) if opaque and by_model else None,
         protected=tuple(state.inputs) or None,
         output_chars=output_chars,
+        seen=state.seen,
         snapshot=state.snapshot if opaque and traits.changes else None,
     )
     refusal = refusal or (call.problem and f"Error: {call.name} was not run: {call.problem}")
@@ -84,21 +85,33 @@ async def _clear(run: Runtime, request: ToolRequest, traits: ToolTraits) -> str 
     reason = why_held(run.config, call.name, traits, sandboxed)
     if not gated and not reason:
         return None
-    preview = await perform(PREVIEW, request, f"preview {call.name}") if call.name in _FILE_WRITERS else Preview()
-    if preview.problem:
-        return preview.problem
-    held = HeldCall(call_id=call.id, tool=call.name, arguments=call.arguments or Body(text="{}"), diff=preview.diff)
-    if gated:
-        await signals.pass_gates(run, held)
-    if reason:
-        asked = ApprovalRequested(**dict(held), reason=reason, **request.at.model_dump())
-        if not (decision := await signals.await_approval(run, asked)).granted:
-            return prompts.denied(decision)
+    shown = None
+    # What a person let through is the diff that they saw, so a write is previewed again after each wait.
+    while (preview := await _preview(run, request)) != shown:
+        if preview.problem:
+            return preview.problem
+        held = HeldCall(call_id=call.id, tool=call.name, arguments=call.arguments or Body(text="{}"), diff=preview.diff)
+        if gated and run.open_gates:
+            await signals.pass_gates(run, held)
+        elif reason:
+            why = reason if shown is None else "the file changed while the call was held"
+            asked = ApprovalRequested(**dict(held), reason=why, **request.at.model_dump())
+            if not (decision := await signals.await_approval(run, asked)).granted:
+                return prompts.denied(decision)
+            shown = preview
+        else:
+            break
     return None
+
+
+async def _preview(run: Runtime, request: ToolRequest) -> Preview:
+    name = request.call.name
+    return await perform(PREVIEW, request, f"preview {name}") if name in _FILE_WRITERS else Preview()
 
 
 def _credit(run: Runtime, deed: str, outcome: ToolOutcome) -> None:
     state = run.state
+    state.seen = outcome.seen or state.seen
     if outcome.read:
         state.unread = [name for name in state.unread if name not in outcome.read]
     if outcome.written:

@@ -44,6 +44,8 @@ def _begin(run: Runtime) -> None:
     if state.guided or not (talk.transcript.head or talk.transcript.unsent):
         opening = Transcript(tokens=run.prepared.overhead_tokens["worker"])
         talk.transcript = opening.tell(prompts.recap(run.config, state, run.inputs, run.prepared.schemas))
+    elif state.turn == 1:  # A follow-up: the transcript is an earlier run's, and the goal is new.
+        talk.transcript = talk.transcript.tell(prompts.recap(run.config, state, run.inputs, run.prepared.schemas))
     else:
         talk.transcript = talk.transcript.tell(prompts.next_turn(state))
     state.briefed_step = state.step

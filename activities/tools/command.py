@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import signal
 from contextlib import suppress
@@ -9,6 +10,9 @@ from contextlib import suppress
 from activities.tools import sandbox
 from activities.tools.tool import Output, Runner, Scope, spec, string
 from activities.tools.workspace import ToolError
+
+_IN_BACKGROUND = re.compile(r"(?<![&>|<])&(?![&>])(?=\s|$|\))(?!.*\bwait\b)|\b(?:nohup|setsid|disown)\b", re.DOTALL)
+"""Only a command that has such a job is told of their fate, which saves every other run the words."""
 
 
 class _Capture:
@@ -52,7 +56,7 @@ async def run_command(scope: Scope, command: str) -> Output:
     if scope.sandboxed:
         if problem := await asyncio.to_thread(sandbox.problem):
             raise ToolError(f"Not run: this run's commands are sandboxed, and on this worker {problem}.")
-        words = [*sandbox.wrap(scope.workspace, read_only=scope.read_only), "--", *words]
+        words = [*await asyncio.to_thread(sandbox.wrap, scope.workspace, read_only=scope.read_only), "--", *words]
     readable, writable = os.pipe()
     capture = _Capture(readable, scope.output_chars)
     try:
@@ -64,6 +68,8 @@ async def run_command(scope: Scope, command: str) -> Output:
         ending = f"The command timed out after {scope.seconds:g} s and was stopped."
     else:
         ending = f"Exit code {code}."
+    if code is not None and _IN_BACKGROUND.search(command):
+        ending += " Background jobs were stopped: they end with their command. Start and use one in a single command."
     if code and scope.read_only and "Read-only file system" in printed:
         ending += " The folder is read-only until the required signals have arrived."
     return Output(f"{printed}\n[{ending}]".lstrip("\n"), ok=code == 0)
@@ -72,7 +78,7 @@ async def run_command(scope: Scope, command: str) -> Output:
 async def _run(scope: Scope, words: list[str], output: int) -> int | None:
     """The exit code, or None after a timeout. Whatever the command started ends with it."""
     environment = {
-        "PATH": os.environ.get("PATH", os.defpath),
+        "PATH": sandbox.search_path(scope.workspace),
         "HOME": "/tmp" if scope.sandboxed else os.environ.get("HOME", "/tmp"),
         "LANG": "C.UTF-8",
         "TERM": "dumb",

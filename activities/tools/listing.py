@@ -8,16 +8,16 @@ from activities.tools.tool import Output, Reader, Scope, spec, string
 def list_files(scope: Scope, path: str = ".") -> Output:
     workspace = scope.workspace
     top = workspace.existing(path)
-    entries = workspace.walk(top) if top.is_dir() else [(workspace.name(top), top.stat())]
+    entries = workspace.browse(top) if top.is_dir() else [(workspace.name(top), top.stat(), False)]
     rows, room, note = [], scope.output_chars, ""
-    for name, status in entries:
+    for name, status, is_ignored in entries:
         mode = status.st_mode
         row = name + ("/" if stat.S_ISDIR(mode) else " (link)" if stat.S_ISLNK(mode) else f" ({status.st_size} bytes)")
         if (room := room - len(row) - 1) < 0:
             note = "\n[The list is cut here. List a subfolder to see more.]"
             break
-        rows.append(row)
-    return Output(("\n".join(sorted(rows)) or "The folder is empty.") + note)
+        rows.append((is_ignored, row))
+    return Output(("\n".join(row for _, row in sorted(rows)) or "The folder is empty.") + note)
 
 
 LIST_FILES = Reader(

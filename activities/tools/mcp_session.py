@@ -104,7 +104,8 @@ def _over_stdio(server: McpServer, config: RunConfig, stderr: TextIO) -> "Transp
     from mcp import StdioServerParameters, stdio_client
 
     folder = Path(config.work_dir, server.cwd or "")
-    process = StdioServerParameters(command=server.command or "", args=[*server.args], env=server.env, cwd=folder)
+    env = {"PATH": config.path, **server.env} if config.path else server.env
+    process = StdioServerParameters(command=server.command or "", args=[*server.args], env=env, cwd=folder)
     return stdio_client(process, errlog=stderr)
 
 

@@ -5,16 +5,23 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from activities.tools.workspace import Workspace
+from activities.tools.workspace import ToolError, Workspace
 from sklo.config import RunConfig
 from sklo.home import home
 
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store")
 _MOST_MOUNTS = 200
+_MOST_HIDDEN = 2000
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_CURE = (
+    "AppArmor keeps bwrap from making user namespaces. To allow it, save `abi <abi/4.0>, profile bwrap /usr/bin/bwrap "
+    "flags=(unconfined) { userns, }` as /etc/apparmor.d/bwrap, and run `sudo apparmor_parser -r /etc/apparmor.d/bwrap`"
+)
 _BESIDE_PROGRAMS = ("lib", "lib64", "libexec", "include", "pyvenv.cfg")
 
 
@@ -29,7 +36,21 @@ def problem() -> str | None:
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         return f"bwrap doesn't run: {error}"
-    return f"bwrap doesn't work here: {trial.stderr.strip()}" if trial.returncode else None
+    return explain(trial.stderr.strip()) if trial.returncode else None
+
+
+def explain(complaint: str, switch: Path = _APPARMOR_SWITCH) -> str:
+    with suppress(OSError):
+        if switch.read_text().strip() == "1":
+            return f"bwrap doesn't work here ({complaint}): {_APPARMOR_CURE}"
+    return f"bwrap doesn't work here: {complaint}"
+
+
+def search_path(workspace: Workspace) -> str:
+    """PATH for a run's commands: the folder's own virtualenv, and then what the run was started with."""
+    path = workspace.config.path or os.environ.get("PATH", os.defpath)
+    programs = workspace.root / ".venv/bin"
+    return f"{programs}{os.pathsep}{path}" if programs.is_dir() else path
 
 
 def why_not(config: RunConfig) -> str | None:
@@ -39,7 +60,7 @@ def why_not(config: RunConfig) -> str | None:
 def wrap(workspace: Workspace, *, read_only: bool) -> list[str]:
     """The words that put a command into the sandbox."""
     root, words = workspace.root, _base()
-    for path in dict.fromkeys([*_toolchains(), *map(Path, workspace.config.sandbox_paths)]):
+    for path in dict.fromkeys([*_toolchains(search_path(workspace)), *map(Path, workspace.config.sandbox_paths)]):
         if not path.is_relative_to(root) and not any(map(path.is_relative_to, _SYSTEM)):
             words += ["--ro-bind-try", str(path), str(path)]
     for private in (Path.home(), home()):
@@ -47,15 +68,29 @@ def wrap(workspace: Workspace, *, read_only: bool) -> list[str]:
             words += ["--tmpfs", str(private)]
     for hidden in filter(Path.is_dir, map(Path, workspace.config.sandbox_hidden)):
         words += ["--tmpfs", str(hidden)]
+    read_only = read_only or root in workspace.protected
     words += ["--ro-bind" if read_only else "--bind", str(root), str(root)]
+    concealed = _hidden(workspace)
     if not read_only:
-        protected = _few(root, {path for path in workspace.protected if path.exists()})
+        matching = (path for path in workspace.read_only.found_in(root) if not path.is_symlink())
+        protected = _few(root, {path for path in (*workspace.protected, *matching) if path.exists()})
         # A mount point can't be renamed, which keeps a command from swapping the folder around a protected file.
-        for folder in sorted({parent for path in protected for parent in path.parents if root in parent.parents}):
+        above = {parent for path in (*protected, *concealed) for parent in path.parents if root in parent.parents}
+        for folder in sorted(above):
             words += ["--bind", str(folder), str(folder)]
         for path in protected:
             words += ["--ro-bind", str(path), str(path)]
+    for path in concealed:
+        empty = ["--tmpfs", str(path), "--remount-ro"] if path.is_dir() else ["--ro-bind", os.devnull]
+        words += [*empty, str(path)]
     return [*words, "--remount-ro", "/", "--chdir", str(root)]
+
+
+def _hidden(workspace: Workspace) -> list[Path]:
+    paths = [path for path in workspace.hidden.found_in(workspace.root) if not path.is_symlink()]
+    if len(paths) > _MOST_HIDDEN:
+        raise ToolError(f"Not run: `hidden` matches over {_MOST_HIDDEN:,} paths. It should name their folders instead.")
+    return paths
 
 
 def _few(root: Path, paths: set[Path]) -> list[Path]:
@@ -71,11 +106,13 @@ def _base() -> list[str]:
     return words + [word for folder in _SYSTEM for word in ("--ro-bind-try", folder, folder)]
 
 
-def _toolchains() -> Iterator[Path]:
+def _toolchains(path: str) -> Iterator[Path]:
     """The folders on PATH and the libraries beside them, so that `pytest` runs from a virtualenv or pyenv."""
-    on_path = [Path(entry) for entry in os.environ.get("PATH", "").split(os.pathsep) if entry.startswith("/")]
+    on_path = [Path(entry) for entry in path.split(os.pathsep) if entry.startswith("/")]
     folders = [*on_path, Path(sys.prefix) / "bin", Path(sys.base_prefix) / "bin"]
-    folders += [(folder / "python").resolve().parent for folder in on_path if (folder / "python").is_symlink()]
+    # A command can make such a link, so it counts only if it really leads to an installed Python.
+    pythons = [(folder / "python").resolve() for folder in on_path if (folder / "python").is_file()]
+    folders += [real.parent for real in pythons if real.match("bin/py*")]
     for folder in folders:
         if Path.home().is_relative_to(folder) or folder == Path("/tmp"):
             continue

@@ -16,6 +16,9 @@ _SECONDS_A_BLOCK = 4
 _SHOWN_AROUND = 200
 _OVERLAP = 4096
 _MOST_REPEATS = 100_000
+_SECRET_NAME = regex.compile(r"(?i)(?:^|/)(?:[^/]*\.env|\.envrc|\.env\.(?!example$|sample$|template$)[^/]+)$")
+_PRIVATE_KEY = regex.compile(rb"(?s)(?:PRIVATE KEY(?: BLOCK)?-----|PuTTY-User-Key-File).{0,300}?[A-Za-z0-9+/]{40}")
+_KEY_SOUGHT_BYTES = 65536
 _RECURSION = regex.compile(r"(?<!\\)\(\?(?:R\)|[+-]?\d+\)|&|P[>&])")
 
 
@@ -25,9 +28,14 @@ def search_files(scope: Scope, pattern: str, path: str = ".") -> Output:
     rows: list[str] = []
     shown: dict[str, None] = {}
     room = scope.output_chars
-    for name in _files(scope, path):
+    top = scope.workspace.existing(path)
+    is_broad = top.is_dir()
+    for name in _files(scope, top):
         try:
             for line, text, guess in _matches(scope.workspace.root / name, compiled, deadline - time.monotonic()):
+                if is_broad and name not in shown and _holds_secrets(scope, name):
+                    notes.append(f"A match in {name} is not shown, since such a file holds secrets.")
+                    break
                 row = f"{name}:{line}: {text}"
                 if (room := room - len(row) - 1) < 0 and rows:
                     notes.append("There are more matches. Narrow the pattern or the path to see them.")
@@ -63,10 +71,16 @@ def _compile(pattern: str) -> tuple["regex.Pattern[str]", list[str]]:
         return regex.compile(regex.escape(pattern), flags), [note]
 
 
-def _files(scope: Scope, path: str) -> Iterator[str]:
-    top = scope.workspace.existing(path)
-    entries = scope.workspace.walk(top) if top.is_dir() else [(scope.workspace.name(top), top.stat())]
-    return (name for name, status in entries if stat.S_ISREG(status.st_mode))
+def _files(scope: Scope, top: Path) -> Iterator[str]:
+    entries = scope.workspace.browse(top) if top.is_dir() else [(scope.workspace.name(top), top.stat(), False)]
+    return (name for name, status, _ in entries if stat.S_ISREG(status.st_mode))
+
+
+def _holds_secrets(scope: Scope, name: str) -> bool:
+    """A .env file or a private key, unless the run was given it as an input."""
+    with (scope.workspace.root / name).open("rb") as file:
+        is_secret = _SECRET_NAME.search(name) or _PRIVATE_KEY.search(file.read(_KEY_SOUGHT_BYTES))
+    return bool(is_secret) and name not in scope.workspace.inputs
 
 
 def _matches(path: Path, pattern: "regex.Pattern[str]", seconds: float) -> Iterator[tuple[int, str, str | None]]:

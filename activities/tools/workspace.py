@@ -1,19 +1,23 @@
-"""The run's folder as tools see it: nothing outside it is reachable, and some of it is read-only."""
+"""The run's folder as tools see it: nothing outside it is reachable, and some of it is hidden or read-only."""
 
 import os
+import stat
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from sklo.atomic import TEMPORARY_PREFIX
 from sklo.config import RunConfig
 from sklo.config.inputs import work_dir
+from sklo.config.patterns import Patterns, as_seen, folded, read_only_patterns
 from sklo.contracts import SUFFIX
+from sklo.errors import SkloError
 from sklo.home import bundled, home
-from sklo.text import suggestion, well_formed
+from sklo.store.snapshots import UNLISTED
+from sklo.text import decode, suggestion, well_formed
 
-UNLISTED = frozenset({".git", ".venv", "node_modules", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"})
-"""Folders that are not entered unless a call names them."""
+_CONFIGURED = "protected by the run's config"
 
 
 class ToolError(Exception):
@@ -24,6 +28,8 @@ class Workspace:
     def __init__(self, config: RunConfig, inputs: Sequence[str] = ()) -> None:
         self.config, self.inputs = config, inputs
         self.root = work_dir(config)
+        self.hidden = Patterns(config.hidden)
+        self.read_only = read_only_patterns(config.read_only)
 
     def with_inputs(self, more: Sequence[str] | None) -> "Workspace":
         return Workspace(self.config, [*self.inputs, *more]) if more else self
@@ -37,12 +43,17 @@ class Workspace:
             **{self.root / name: "an input" for name in self.inputs},
             **dict.fromkeys(folders, "a contracts folder"),
             **{path: "a contract" for folder in folders for path in folder.glob(f"*{SUFFIX}")},
-            **dict.fromkeys(map(Path, config.read_only), "part of the run's config"),
+            **{self.root / entry: _CONFIGURED for entry in config.read_only},
             **dict.fromkeys(map(Path, filter(None, [config.mcp_config])), "the MCP config"),
             **dict.fromkeys([home(), home() / "store", home() / "config.toml"], "Sklo's own state"),
             self.root / ".git": "git's own data",
         }
-        return {path.resolve(): why for path, why in named.items() if self.root in path.resolve().parents}
+        inside = {path.resolve(): why for path, why in named.items() if self.root in path.resolve().parents}
+        return inside | {self.root: _CONFIGURED} if "." in config.read_only else inside
+
+    @cached_property
+    def _protected_by_folded_path(self) -> dict[str, Path]:
+        return {folded(str(path)): path for path in self.protected}
 
     @cached_property
     def _input_names(self) -> dict[str, str]:
@@ -59,12 +70,25 @@ class Workspace:
             path = self.root / name
             if "\\" in name and not path.exists():
                 path = self.root / name.replace("\\", "/")
-            path = path.resolve()
+            path = self._as_on_disk(path).resolve()
         except (OSError, RuntimeError, ValueError) as error:
             raise ToolError(f"{name[:200]!r} is not a usable path: {error}") from None
         if not path.is_relative_to(self.root):
             raise ToolError(f"{name} is outside the working folder. Use a relative path inside it.")
+        if self.hidden.cover(self.name(path) + ("/" if path.is_dir() else "")):
+            raise ToolError(f"{name} is hidden from this run. Do without it.")
         return path
+
+    def _as_on_disk(self, path: Path) -> Path:
+        """The one file whose name looks the same, if no file has exactly this name."""
+        if os.path.lexists(path) or self.root not in path.parents:
+            return path
+        folder = self._as_on_disk(path.parent)
+        with suppress(OSError):
+            alike = [name for name in os.listdir(folder) if as_seen(name) == as_seen(path.name)]  # noqa: PTH208
+            if len(alike) == 1:
+                return folder / alike[0]
+        return folder / path.name
 
     def existing(self, name: str) -> Path:
         if not (path := self.resolve(name)).exists():
@@ -81,30 +105,84 @@ class Workspace:
         path = self.resolve(name)
         for part in (path, *path.parents):
             is_git = part.name.lower() == ".git" and self.root in part.parents
-            if why := self.protected.get(self.root / ".git" if is_git else part):
+            if why := self._why_protected(self.root / ".git" if is_git else part):
                 raise ToolError(f"{name} is read-only: it is {why}. Write to another file.")
+        if self.read_only.cover(self.name(path)):
+            raise ToolError(f"{name} is read-only: it is {_CONFIGURED}. Write to another file.")
         if path.exists() and not path.is_file():
             raise ToolError(f"{name} is a folder or a special file. Name a regular file.")
         return path
+
+    def _why_protected(self, path: Path) -> str | None:
+        """Some file systems take a name in any letter case or Unicode form, so the file itself decides."""
+        if path not in self.protected and (alike := self._protected_by_folded_path.get(folded(str(path)))):
+            with suppress(OSError):
+                return self.protected[alike] if path.samefile(alike) else None
+        return self.protected.get(path)
 
     def name(self, path: Path) -> str:
         return well_formed(path.relative_to(self.root).as_posix())
 
     def walk(self, top: Path | None = None) -> Iterator[tuple[str, os.stat_result]]:
-        """Every entry below a folder, nearest first, without following links."""
-        folders, state = [top or self.root], home()
+        """Every entry below a folder that is not hidden, nearest first, without following links."""
+        folders = [self.name(top or self.root)]
         for folder in folders:
+            for name, status in self._entries(folder):
+                yield name, status
+                if _is_entered(name, status):
+                    folders.append(name)
+
+    def browse(self, top: Path) -> Iterator[tuple[str, os.stat_result, bool]]:
+        """Like `walk`, with whether git ignores each entry. Those that it ignores come last."""
+        above = [self.name(folder) for folder in reversed(top.parents) if folder.is_relative_to(self.root)]
+        folders = [(self.name(top), [rule for folder in above for rule in self._ignore_rules(folder)])]
+        ignored = []
+        for folder, outer_rules in folders:
+            rules = outer_rules + self._ignore_rules(folder)
+            for name, status in self._entries(folder):
+                verdicts = (patterns.verdict(_spelled(name, status)[skip:]) for skip, patterns in reversed(rules))
+                if next((verdict for verdict in verdicts if verdict is not None), False):
+                    ignored.append((name, status))
+                    continue
+                yield name, status, False
+                if _is_entered(name, status):
+                    folders.append((name, rules))
+        yield from ((name, status, True) for name, status in ignored)
+        for name, status in ignored:
+            if _is_entered(name, status):
+                yield from ((*entry, True) for entry in self.walk(self.root / name))
+
+    def _ignore_rules(self, folder: str) -> list[tuple[int, Patterns]]:
+        """A folder's .gitignore, with how much of a path lies above it."""
+        with suppress(OSError, SkloError):
+            if (file := self.root / folder / ".gitignore").is_file():
+                return [(len(_prefix(folder)), Patterns((decode(file.read_bytes()) or "").splitlines()))]
+        return []
+
+    def _entries(self, folder: str) -> Iterator[tuple[str, os.stat_result]]:
+        prefix, state = _prefix(folder), str(home())
+        try:
+            entries = sorted(os.scandir(self.root / folder), key=lambda entry: entry.name)
+        except OSError:
+            return
+        for entry in entries:
+            if entry.name.startswith(TEMPORARY_PREFIX) or entry.path == state:
+                continue
             try:
-                entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+                name, status = prefix + well_formed(entry.name), entry.stat(follow_symlinks=False)
             except OSError:
                 continue
-            for entry in entries:
-                path = Path(entry.path)
-                if entry.name.startswith(TEMPORARY_PREFIX) or path == state:
-                    continue
-                try:
-                    yield self.name(path), entry.stat(follow_symlinks=False)
-                except OSError:
-                    continue
-                if entry.is_dir(follow_symlinks=False) and entry.name not in UNLISTED:
-                    folders.append(path)
+            if not (self.hidden and self.hidden.verdict(_spelled(name, status))):
+                yield name, status
+
+
+def _prefix(folder: str) -> str:
+    return "" if folder == "." else f"{folder}/"
+
+
+def _spelled(name: str, status: os.stat_result) -> str:
+    return f"{name}/" if stat.S_ISDIR(status.st_mode) else name
+
+
+def _is_entered(name: str, status: os.stat_result) -> bool:
+    return stat.S_ISDIR(status.st_mode) and name.rpartition("/")[2] not in UNLISTED

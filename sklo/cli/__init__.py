@@ -17,6 +17,7 @@ _COMMANDS = {
         "run": "starting:run",
         "ask": "starting:ask",
         "batch": "batching:batch",
+        "continue": "changes:follow_up",
         "demo": "starting:demo",
         "retry": "starting:retry",
         "schedule": "schedules:app",
@@ -25,6 +26,7 @@ _COMMANDS = {
         "list": "reading:list_runs",
         "status": "reading:status",
         "trace": "reading:trace",
+        "diff": "changes:diff",
         "wait": "waiting:wait",
         "watch": "waiting:watch",
         "board": "board:board",
@@ -37,6 +39,7 @@ _COMMANDS = {
         "deny": "steering:deny",
         "say": "steering:tell",
         "cancel": "steering:cancel",
+        "undo": "changes:undo",
     },
     "Experiment": {
         "fork": "experiments:fork",

@@ -46,7 +46,7 @@ async def fork(
     Parameters
     ----------
     turn
-        The worker turn to go on from. The first is 1. Default: the last that ended.
+        The worker turn to go on from. 0 is the start. Default: the last that ended.
     """
     changes, notices = given_settings(model_flags), TerminalNotices()
     if not (work_dir := changes.get("work_dir")):

@@ -1,11 +1,13 @@
 """A report, as a person reads it."""
 
 import shlex
+from collections.abc import Sequence
 from typing import TextIO
 
 from sklo import jsontext
 from sklo.cli.output import Tone, duration, figure, indented, say, table
 from sklo.record import JsonObject
+from sklo.store.changes import Change
 from sklo.text import count, one_line
 from sklo.trace.metrics import Counters
 from sklo.trace.report import Report, Status
@@ -50,6 +52,10 @@ def print_outcome(report: Report) -> None:
     for issue in issues if isinstance(issues, list) else ():
         if isinstance(issue, dict):
             say(f"    validator on {issue['artifact'] or 'the run'}: {one_line(str(issue['problem']), 300)}", "warn")
+    if report.changes:
+        run = shlex.quote(report.id)
+        say(f"  Changed {count(len(report.changes), 'file')} (`sklo diff {run}`, `sklo undo {run}`):")
+        print_changes(report.changes, indent=4)
     metrics = report.metrics
     counted = {"turn": metrics.turns, "round": metrics.rounds, "tool call": metrics.tool_calls}
     counted |= {"runtime call": metrics.runtime_calls} if metrics.runtime_calls else {}
@@ -59,6 +65,13 @@ def print_outcome(report: Report) -> None:
     if report.status in ("failed", "cancelled"):
         run = shlex.quote(report.id)
         say(f"  See what happened with `sklo trace {run}`; go on with `sklo retry {run}`.", "dim")
+
+
+def print_changes(changes: Sequence[Change], indent: int = 2) -> None:
+    for change in changes[:20]:
+        say(indented(f"{change.change:9}{change.path}", indent))
+    if len(changes) > 20:
+        say(indented(f"and {len(changes) - 20:,} more, which --json lists", indent), "dim")
 
 
 def print_wait(run_id: str, waiting: JsonObject, to: TextIO | None = None) -> None:

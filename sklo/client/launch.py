@@ -1,6 +1,8 @@
 """All that comes before a run starts: its config checked, and the services and models that it needs made ready."""
 
 import asyncio
+import os
+import socket
 from dataclasses import dataclass
 
 from sklo import temporal
@@ -45,6 +47,7 @@ def check(config: RunConfig) -> None:
 async def get_ready(config: RunConfig, notices: Notices) -> Launch:
     config = await asyncio.to_thread(models.settle, config, notices)
     runs = await connect_with_worker(config, notices)
+    config = await with_own_path(config, runs)
     launch = Launch(runs, config, await worker_warnings(runs))
     launch.warnings += [
         f"The open run {other.id} uses the same work_dir, so the two may overwrite each other's files."
@@ -52,6 +55,14 @@ async def get_ready(config: RunConfig, notices: Notices) -> Launch:
         if other.work_dir == config.work_dir
     ][:5]
     return launch
+
+
+async def with_own_path(config: RunConfig, runs: Runs) -> RunConfig:
+    """Freezes this shell's PATH for the run's commands, unless they may run on another host."""
+    hosts = {socket.gethostname()} if temporal.is_embedded() else {w.partition("@")[2] for w in await runs.workers()}
+    if config.path or hosts != {socket.gethostname()}:
+        return config
+    return config.model_copy(update={"path": os.environ.get("PATH")})
 
 
 async def worker_warnings(runs: Runs) -> list[str]:

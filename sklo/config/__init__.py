@@ -124,6 +124,9 @@ class RunConfig(Section):
     sandbox_paths: tuple[str, ...] = ()
     sandbox_hidden: tuple[str, ...] = ()
     read_only: tuple[str, ...] = ()
+    hidden: tuple[Text, ...] = ()
+    path: str | None = None
+    project_instructions: bool = True
     contracts: tuple[str, ...] = ()
     checks: tuple[Text, ...] = ()
     ask: bool = False

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from sklo.config import RunConfig
+from sklo.config.patterns import Patterns
 from sklo.errors import RunError
 
 MAX_INPUTS = 2000
@@ -28,6 +29,9 @@ def find_inputs(config: RunConfig, most: int = MAX_INPUTS) -> list[str]:
     """Each input's path from work_dir. A folder stands for its files, and no pattern picks up an artifact."""
     root = work_dir(config)
     artifacts = {artifact.path for artifact in config.artifacts} | {p for step in config.steps for p in step.artifacts}
+    hidden = Patterns(config.hidden)
+    if unseen := next(filter(hidden.cover, sorted(artifacts)), None):
+        raise _invalid(f"The artifact {unseen!r} is hidden, so nothing could write it. Narrow `hidden`.")
     found: dict[str, None] = {}
     for written in config.inputs:
         pattern = written.replace("\\", "/").removeprefix(f"{root}/")
@@ -42,6 +46,8 @@ def find_inputs(config: RunConfig, most: int = MAX_INPUTS) -> list[str]:
         if outside := next((path for path in paths if not path.resolve().is_relative_to(root)), None):
             raise _invalid(f"The input {outside} is a link out of work_dir. Copy the file into {root}.")
         names = sorted({path.relative_to(root).as_posix() for path in paths} - artifacts)
+        if names and not (names := [name for name in names if not hidden.cover(name)]):
+            raise _invalid(f"The input {written!r} is hidden, so nothing could read it. Narrow `hidden`.")
         if not names:
             cure = "Inputs start at work_dir, which is the current folder unless it is set."
             raise _invalid(f"The input {written!r} matches no file in {root}. {cure}")

@@ -1,6 +1,7 @@
 """Starting, finding and reading evals. The CLI and the Board both act through this."""
 
 import asyncio
+import os
 import secrets
 import shutil
 from collections.abc import Mapping, Sequence
@@ -84,7 +85,8 @@ def _with_models(plan: Plan, notices: Notices) -> Plan:
     def settle(config: RunConfig) -> RunConfig:
         if (key := (config.roles, *config.active_roles)) not in settled:
             settled[key] = models.settle(config, notices)
-        return config.model_copy(update={"roles": settled[key].roles})
+        path = config.path or (os.environ.get("PATH") if temporal.is_embedded() else None)
+        return config.model_copy(update={"roles": settled[key].roles, "path": path})
 
     tasks = {
         name: task.model_copy(update={"configs": {label: settle(config) for label, config in task.configs.items()}})

@@ -1,15 +1,17 @@
 """A new run from the end of another's turn: the same transcript, plan, memory and files, and no approval."""
 
 import asyncio
+import fcntl
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from sklo import settings
 from sklo.atomic import TEMPORARY_PREFIX
 from sklo.client import launch
+from sklo.client.inheriting import config_under
 from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig
 from sklo.errors import SkloError
@@ -25,6 +27,7 @@ from sklo.trace.report import ending
 
 _IN_THE_TRANSCRIPT = ("goal", "inputs", "artifacts", "steps", "planning", "ask")
 """The worker has been told of these, and the plan rests on them."""
+_CLAIM = f"{TEMPORARY_PREFIX}fork"
 _MOST_MISSING = 200
 _MISSING_NAMED = 10
 
@@ -56,7 +59,7 @@ async def fork(
     warnings = _check_folder(work_dir, original, is_open=not ending(trace))
     config = changed_config(setup, work_dir, changes)
     missing = _missing(snapshot)
-    with _claimed(work_dir):
+    with _claimed(work_dir, snapshot) as release:
         launch.check(config.model_copy(update={"inputs": ()}))  # They are inherited, even those that are missing.
         await asyncio.to_thread(snapshots.restore, runs.store, snapshot, work_dir, original)
         ready = await launch.get_ready(config, notices)
@@ -66,6 +69,7 @@ async def fork(
             origin=Origin(run=trace.id, turn=state.turn, missing=missing),
             inherit=trace.prepared.setup,
         )
+        release()
         run_id = await ready.runs.start(ready.config, run_id, resume)
     if _claims_the_end(state) and "worker" in changes.get("roles", {}):
         warnings.append(
@@ -94,7 +98,8 @@ def _claims_the_end(state: RunState) -> bool:
 
 
 def _check_folder(work_dir: Path, original: Path, *, is_open: bool) -> list[str]:
-    if work_dir == original or (work_dir.exists() and (not work_dir.is_dir() or any(work_dir.iterdir()))):
+    is_taken = work_dir.exists() and (not work_dir.is_dir() or any(work_dir.iterdir()))
+    if work_dir == original or (is_taken and not (work_dir / _CLAIM).is_file()):
         raise SkloError(f"{work_dir} is in use, and a fork needs a folder of its own. Name a new or an empty one.")
     if not work_dir.is_relative_to(original):
         return []
@@ -104,50 +109,52 @@ def _check_folder(work_dir: Path, original: Path, *, is_open: bool) -> list[str]
 
 
 @contextmanager
-def _claimed(work_dir: Path) -> Iterator[None]:
-    """Makes the folder, keeps a second fork out of it meanwhile, and puts it back as it was if the fork is refused."""
-    existed, claim = work_dir.exists(), work_dir / f"{TEMPORARY_PREFIX}fork"
-    try:
-        claim.mkdir(parents=True)
-    except OSError as error:
-        raise SkloError(f"Can't take the folder {work_dir}: {error.strerror}. Name another.") from None
-    try:
-        yield
-    except SkloError:
-        shutil.rmtree(work_dir, ignore_errors=True)
-        if existed:
-            work_dir.mkdir(exist_ok=True)
-        raise
-    finally:
-        shutil.rmtree(claim, ignore_errors=True)
+def _claimed(work_dir: Path, snapshot: Snapshot) -> Iterator[Callable[[], None]]:
+    """Makes the folder, keeps a second fork out of it meanwhile, and puts it back as it was if the fork is refused.
+
+    A claim that nobody holds was left by a fork that was killed. The caller releases its own before the run starts,
+    so that no later fork clears a folder in which a run has worked.
+    """
+    existed, claim = work_dir.exists(), work_dir / _CLAIM
+    with ExitStack() as held:
+        try:
+            work_dir.mkdir(parents=True, exist_ok=True)
+            fcntl.flock(held.enter_context(claim.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise SkloError(f"Another fork is filling the folder {work_dir}. Name another.") from None
+        except OSError as error:
+            raise SkloError(f"Can't take the folder {work_dir}: {error.strerror}. Name another.") from None
+        left = (path.relative_to(work_dir).as_posix() for path in work_dir.rglob("*") if path != claim)
+        if foreign := next((name for name in left if name not in snapshot.entries), None):
+            raise SkloError(f"{work_dir} is in use: it holds {foreign}. Name a new or an empty folder.")
+        _empty(work_dir)
+        try:
+            yield claim.unlink
+        except SkloError:
+            _empty(work_dir)
+            claim.unlink(missing_ok=True)
+            if not existed:
+                work_dir.rmdir()
+            raise
+
+
+def _empty(work_dir: Path) -> None:
+    for path in work_dir.iterdir():
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path, ignore_errors=True)
+        elif path.name != _CLAIM:
+            path.unlink()
 
 
 def changed_config(setup: Setup, work_dir: Path, changes: Layer) -> RunConfig:
-    """The frozen config under `changes`. A key never follows a role to another server."""
+    """The frozen config under `changes`, with the copy of each protected file protected too."""
     if fixed := next((key for key in _IN_THE_TRANSCRIPT if key in changes), None):
         raise SkloError(f"A fork can't change {fixed}, which its transcript rests on. Start a new run instead.")
-    old, base = setup.config, setup.config.model_dump(mode="json")
+    old = setup.config
     protected = [Path(path) for path in (*old.read_only, *old.contracts, old.mcp_config) if path]
     inside = [path.relative_to(old.work_dir) for path in protected if Path(old.work_dir) in path.parents]
-    base["read_only"] = [*old.read_only, *(str(work_dir / path) for path in inside)]
-    base["batch"] = None
-    base["profiles"] = settings.user_config().get("profiles", {})
-    for name, role in base["roles"].items():
-        role["profile"] = None  # What it said is in the role already, and what it says today must not count.
-        if name in setup.learnt_context:
-            role["context_size"] = None
-
-    def resolved() -> RunConfig:
-        return settings.resolve(changes, {"work_dir": str(work_dir)}, user=base)
-
-    for name, new in resolved().roles:
-        role = base["roles"][name]
-        if new.provider != role["provider"]:
-            role.update(endpoint=None, api_key_env=None)
-        elif new.endpoint != role["endpoint"]:
-            # The address tells Ollama from OpenAI's protocol, but nothing tells a proxy for Anthropic.
-            role.update(api_key_env=None, provider="anthropic" if role["provider"] == "anthropic" else None)
-    return resolved()
+    read_only = [*old.read_only, *(str(work_dir / path) for path in inside)]
+    return config_under(setup, {"read_only": read_only}, changes, {"work_dir": str(work_dir)})
 
 
 def inherited_state(state: RunState, old: RunConfig, new: RunConfig, missing: tuple[str, ...]) -> RunState:

@@ -104,5 +104,7 @@ class RunState(Mutable):
     started: str | None = None
     tokens: int | None = None
     snapshot: Ref | None = None
+    seen: Ref | None = None
+    """Fingerprints of the files as the worker last saw them."""
     baseline: Ref | None = None
     """The workspace before the first turn, which a fork inherits. A run of the released format gets it late."""

@@ -79,6 +79,8 @@ class Resume(Record):
     origin: Origin | None = None
     inherit: Ref | None = None
     """The setup whose contracts and MCP servers a fork keeps."""
+    continues: str | None = None
+    """The run that this one follows up, as a fork in the same folder with a goal of its own."""
 
 
 class Fault(Record):
@@ -186,6 +188,7 @@ class ToolRequest(Record):
     """A lower limit on the output than the role's own."""
     snapshot: Ref | None = None
     """The last checkpoint's, for a call whose effects have to be looked for."""
+    seen: Ref | None = None
 
 
 class ToolOutcome(Record):
@@ -199,6 +202,8 @@ class ToolOutcome(Record):
     """The line and column at which a file's next page starts."""
     edits: Ref | None = None
     """What a changing call did to the workspace."""
+    seen: Ref | None = None
+    """The files as the worker has now seen them, if this call changed that."""
 
 
 class ToolResult(Record):
@@ -305,6 +310,8 @@ class Preview(Record):
 
     diff: Body | None = None
     problem: str | None = None
+    replaces: str | None = None
+    """A fingerprint of the file that the diff starts from."""
 
 
 class SurveyRequest(Record):

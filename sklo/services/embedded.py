@@ -114,8 +114,6 @@ async def _worker(runs: Runs, config: RunConfig | None, notices: Notices) -> Non
         return  # Someone else's worker is theirs to look after.
     had = _environment(started) if started else dict(os.environ)
     names = needed_variables(config) if config else set()
-    if config and (config.checks or config.mcp_config):
-        names.add("PATH")
     needed = {name: os.environ[name] for name in names if name in os.environ}
     for name in (config.roles[role].api_key_env for role in config.active_roles) if config else ():
         if name and not (needed.get(name) or had.get(name)):

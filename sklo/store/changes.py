@@ -6,7 +6,7 @@ from typing import Literal
 from sklo.record import Record
 from sklo.store import diffs
 from sklo.store.objects import Store
-from sklo.store.snapshots import Entry, Snapshot, same
+from sklo.store.snapshots import Entry, Snapshot, is_cache, same
 
 
 class Change(Record):
@@ -54,11 +54,11 @@ def net(sequence: Iterable[Edit]) -> list[Edit]:
 
 
 def named(found: Iterable[Edit]) -> list[Change]:
-    """The files and links among these edits. Folders come and go with them."""
+    """The files and links among these edits. A folder is named only if what is in it is unknown, and is no cache."""
     listed = []
     for edit in found:
-        was, now = (entry is not None and not entry.is_folder for entry in (edit.before, edit.after))
-        if was or now:
+        was, now = (bool(entry and (entry.unkept or not entry.is_folder)) for entry in (edit.before, edit.after))
+        if (was or now) and not is_cache(edit.path):
             listed.append(Change(path=edit.path, change="modified" if was and now else "deleted" if was else "added"))
     return listed
 

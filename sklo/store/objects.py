@@ -7,8 +7,9 @@ import secrets
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from hashlib import sha256
+from io import BytesIO
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 from sklo.atomic import TEMPORARY_PREFIX, write_atomically
 from sklo.errors import RunError
@@ -40,9 +41,12 @@ class Store:
             )
 
     def path(self, ref: Ref) -> Path:
+        return Path(self._location(ref))
+
+    def _location(self, ref: Ref) -> str:
         if not _REF.fullmatch(ref):
             raise RunError("store_unavailable", f"{ref[:80]!r} is not the name of a stored object.")
-        return self.root / f"objects/{ref[:2]}/{ref[2:]}"
+        return f"{self.root}/objects/{ref[:2]}/{ref[2:]}"
 
     def put(self, data: bytes) -> Ref:
         """Stores `data`, mending a damaged copy if there is one."""
@@ -77,19 +81,34 @@ class Store:
         return hashed.hexdigest()
 
     def get(self, ref: Ref) -> bytes:
-        path = self.path(ref)
+        self.copy(ref, data := BytesIO())
+        return data.getvalue()
+
+    def copy(self, ref: Ref, target: BinaryIO) -> None:
+        """Writes an object of any size to `target`, which is of no use if this raises."""
+        hashed = sha256()
         try:
-            data = path.read_bytes()
+            source = open(self._location(ref), "rb", buffering=0)  # noqa: PTH123, SIM115
         except OSError as error:
             problem = "is missing" if isinstance(error, FileNotFoundError) else f"can't be read ({error.strerror})"
-        else:
-            if digest(data) == ref:
-                return data
-            problem = "is damaged: it no longer matches its hash"
-        raise RunError(
+            raise self._unavailable(ref, problem) from None
+        with source:
+            size = min(os.fstat(source.fileno()).st_size + 1, _PIECE_BYTES)
+            while piece := source.read(size):
+                hashed.update(piece)
+                target.write(piece)
+        if hashed.hexdigest() != ref:
+            raise self._unavailable(ref, "is damaged: it no longer matches its hash")
+
+    def require(self, ref: Ref) -> None:
+        if not os.access(self._location(ref), os.R_OK):
+            raise self._unavailable(ref, "is missing")
+
+    def _unavailable(self, ref: Ref, problem: str) -> RunError:
+        return RunError(
             "store_unavailable",
             f"The stored object {ref} {problem}. Check that SKLO_HOME is the one that the worker uses, "
-            f"or restore {path} from a backup.",
+            f"or restore {self.path(ref)} from a backup.",
         )
 
     def save(self, record: Record) -> Ref:

@@ -14,6 +14,11 @@ from sklo.store.objects import Store
 
 MAX_FILES = 100_000
 TOO_LARGE = "past limits.snapshot_bytes"
+NOT_ENTERED = "not entered"
+NOT_REGULAR = "not a regular file"
+CACHES = frozenset({"__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"})
+UNLISTED = CACHES | {".git", ".venv", "node_modules"}
+"""Folders that are not entered unless a call names them."""
 _TICK_NS = 20_000_000
 """File times come from a coarse clock, so a file this fresh could change again and keep its times."""
 
@@ -25,14 +30,14 @@ class Entry(Record):
     link: str | None = None
     """A symbolic link's target."""
     unkept: str | None = None
-    """Why a file's content is not in the store. An entry with none of these three is a folder."""
+    """Why the content is not in the store."""
     mode: int
     signature: tuple[int, int, int]
     """Size, and the times of the last write and the last change."""
 
     @property
     def is_folder(self) -> bool:
-        return not (self.content or self.link or self.unkept)
+        return not (self.content or self.link) and self.unkept in (None, NOT_ENTERED)
 
 
 class Snapshot(Record):
@@ -40,7 +45,7 @@ class Snapshot(Record):
     left_out: dict[str, str] = Field(default_factory=dict)
     """Why, by path."""
     unkept: dict[str, Entry] = Field(default_factory=dict)
-    """The files among those left out, so that a change to one is still seen."""
+    """What was left out, so that a change to it is still seen."""
     depth: int | None = None
     """How many levels were listed whole, if there were too many entries to list all."""
 
@@ -50,6 +55,10 @@ class Snapshot(Record):
     def covers(self, name: str) -> bool:
         """Whether the snapshot would hold this path if it had been there."""
         return self.depth is None or name.count("/") < self.depth or self.get(name) is not None
+
+
+def is_cache(name: str) -> bool:
+    return name.rpartition("/")[2] in CACHES
 
 
 def same(one: Entry | None, other: Entry | None) -> bool:
@@ -78,7 +87,7 @@ def _entry(store: Store, path: str | Path, status: os.stat_result, is_secret: Is
         if stat.S_ISLNK(status.st_mode):
             return Entry(link=str(Path(path).readlink()), mode=mode, signature=_signature(status))
         if not stat.S_ISREG(status.st_mode):
-            return Entry(unkept="not a regular file", mode=mode, signature=(0, 0, 0))
+            return Entry(unkept=NOT_REGULAR, mode=mode, signature=(0, 0, 0))
         signature = _signature(status)
         if content := store.put_file(path, unless=is_secret):
             return Entry(content=content, mode=mode, signature=signature)
@@ -112,7 +121,9 @@ def take(
     with store.in_bulk():
         for name, status in sorted(found, key=lambda item: (item[0] not in first, item[1].st_size, item[0])):
             known = previous.entries.get(name)
-            if stat.S_ISREG(status.st_mode) and status.st_size > room:
+            if stat.S_ISDIR(status.st_mode) and name.rpartition("/")[2] in UNLISTED:
+                entry = Entry(unkept=NOT_ENTERED, mode=stat.S_IMODE(status.st_mode), signature=(0, 0, 0))
+            elif stat.S_ISREG(status.st_mode) and status.st_size > room:
                 entry = _unkept(status, TOO_LARGE)
             elif known and known.signature == (status.st_size, status.st_mtime_ns, status.st_ctime_ns):
                 entry = known

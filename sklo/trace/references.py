@@ -73,7 +73,7 @@ def _within(value: object) -> Iterator[_Reference]:
             yield "blob", value.response
         case work.ToolOutcome():
             yield from (("blob", image) for image in value.images or ())
-            yield "edits", value.edits
+            yield from (("edits", value.edits), ("blob", value.seen))
         case work.Finished():
             yield "edits", value.edits
         case work.ArtifactReport():
@@ -86,6 +86,7 @@ def _within(value: object) -> Iterator[_Reference]:
             yield "snapshot", value.snapshot
         case work.Resume():
             yield from (("snapshot", value.state.snapshot), ("snapshot", value.state.baseline), ("blob", value.inherit))
+            yield "blob", value.state.seen
     children = [item for _, item in value] if isinstance(value, BaseModel) else value
     for child in children if isinstance(children, list | tuple) else ():
         yield from _within(child)

@@ -64,6 +64,7 @@ class Report(BaseModel):
     verdict: JsonObject | None = None
     warnings: tuple[str, ...] = ()
     forked_from: Origin | None = None
+    continues: str | None = None
     started: str
     finished: str | None = None
     seconds: float = 0
@@ -88,6 +89,7 @@ def report(trace: Trace, store: Store, live: Live | None = None) -> Report:
         changes=journal.changed(trace, store),
         warnings=created.warnings,
         forked_from=created.forked_from,
+        continues=trace.origin.continues if trace.origin else None,
         started=created.time or "",
         budget_used=_budget_used(trace),
         metrics=measure(trace.events, lambda role: roles[cast(RoleName, role)].model if roles else None),

@@ -1,7 +1,12 @@
 """What a run reports of its changes to the folder."""
 
-from sklo.testing import call, write
-from tests.harness import DONE, TEXT, until
+import subprocess
+
+from sklo.client.changes import undo
+from sklo.client.continuing import continue_run
+from sklo.services.notices import Notices
+from sklo.testing import Reply, call, turn, write
+from tests.harness import DONE, TEXT, outcome, until
 
 
 def command(line):
@@ -40,3 +45,84 @@ async def test_a_cancelled_command_is_on_record_too(sklo):
     await sklo.runs.cancel(await sklo.trace())
 
     assert changes(await sklo.wait()) == {"half.md": "added"}
+
+
+async def test_diff_and_undo_go_by_turn_and_keep_what_they_replace(sklo):
+    (file := sklo.work / "a.md").write_text("first\n")
+    await sklo.run([write("a.md", "second\n"), turn("continue"), write("a.md", "third\n"), DONE])
+    assert "-second\n+third\n" in sklo.cli("diff", sklo.id, "--turn", 2).stdout
+
+    assert (sklo.cli("undo", sklo.id, "--turn", 1).returncode, file.read_text()) == (0, "second\n")
+    file.write_text("mine\n")
+    refused = sklo.cli("undo", sklo.id)
+    assert (refused.returncode, file.read_text()) == (1, "mine\n") and "a.md" in refused.stdout
+
+    forced = undo(sklo.runs.store, await sklo.trace(), force=True)
+    assert file.read_text() == "first\n"
+    subprocess.run(["sh", "-c", forced.bring_back], check=True)
+    assert file.read_text() == "mine\n"
+
+
+async def test_a_write_over_an_unseen_change_is_refused_until_the_file_is_read_again(sklo):
+    (file := sklo.work / "a.md").write_text("tent\n")
+    read, own = call("read_file", path="a.md"), command("echo stove >> a.md")
+    first = [read, own, write("a.md", "tent\nstove\nmap\n"), turn("wait", signal="GO")]
+    edit = call("edit_file", path="a.md", old="map", new="maps")
+    await sklo.start([*first, edit, write("a.md", "lost\n"), read, write("a.md", "kept\n"), DONE], approval="none")
+    await sklo.waiting()
+    file.write_text("tent\nstove\nmap\ninsulin\n")
+    await sklo.signal("GO")
+    await sklo.wait()
+
+    assert [event["ok"] for event in await sklo.events("tool.result")] == [True] * 4 + [False, True, True]
+
+
+async def test_an_approval_covers_only_the_diff_that_was_shown(sklo):
+    (file := sklo.work / "a.md").write_text("tent\n")
+    await sklo.start([write("a.md", "map\n"), DONE], approval="changes")
+    await sklo.waiting()
+    file.write_text("tent\ninsulin\n")
+    await sklo.signal("approve")
+
+    async def held_again():
+        return len(await sklo.events("approval.requested")) == 2
+
+    await until(held_again)
+    assert "-insulin" in (await sklo.waiting())["diff"] and "insulin" in file.read_text()
+    await sklo.signal("approve")
+    assert (outcome(await sklo.wait()), file.read_text()) == ("completed", "map\n")
+
+
+async def follow_up(sklo, goal, **changes):
+    started = await continue_run(sklo.runs, await sklo.trace(), goal, changes, Notices())
+    sklo.id, sklo.reader = started.id, None
+
+
+async def test_a_follow_up_has_the_transcript_and_the_rules_and_asks_for_the_gates_again(sklo):
+    (sklo.work / "in.log").write_text("zeus7 rebooted\n")
+    first = [call("read_file", path="in.log"), write("a.md", TEXT), turn("complete", memory={"host": "zeus7"})]
+    config = {"inputs": ["in.log"], "artifacts": ["a.md"], "required_signals": ["GO"]}
+    await sklo.start([*first, write("b.md", TEXT), DONE], **config)
+    await sklo.signal("GO")
+    earlier = (await sklo.wait()).id
+
+    await follow_up(sklo, "Now add a second note.", artifacts=["b.md"])
+    assert (await sklo.waiting())["name"] == "GO"
+    await sklo.signal("GO")
+    report = await sklo.wait()
+
+    assert (outcome(report), report.continues, report.memory) == ("completed", earlier, {"host": "zeus7"})
+    assert (changes(report), [a.path for a in report.artifacts]) == ({"b.md": "added"}, ["a.md", "b.md"])
+    assert all(words in sklo.asked()[-1].raw.decode() for words in ("zeus7 rebooted", "Now add a second note."))
+
+
+async def test_a_question_or_a_cancelled_run_can_be_followed_up(sklo):
+    await sklo.start([command("touch begun; sleep 200"), Reply(text="It was cut short.")], ask=True, approval="none")
+    await until((sklo.work / "begun").exists)
+    await sklo.runs.cancel(await sklo.trace())
+    await sklo.wait()
+
+    await follow_up(sklo, "What happened?")
+
+    assert (await sklo.wait()).summary == "It was cut short."
+    assert [m["role"] for m in sklo.asked()[-1].json["messages"]][2:4] == ["assistant", "tool"]

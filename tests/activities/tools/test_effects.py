@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from activities.tools.effects import Watch, inputs_shown, written
+from activities.tools.effects import Watch, written
 from sklo.config.credentials import Credentials
 from sklo.store import Store
 
@@ -26,12 +26,3 @@ def test_only_other_content_counts_as_written(work, scope, command, expected):
     before = watch.snapshot(None)
     subprocess.run(["sh", "-c", command], cwd=work, check=True)
     assert written(watch.workspace, watch.since(before), began, ["old.md", "alias.md", "absent.md"]) == expected
-
-
-@pytest.mark.parametrize(
-    ("output", "shown"),
-    [("door opened", True), ("a.log:2:door opened", True), ("     2\tdoor opened", True), ("2 a.log", False)],
-)
-def test_an_input_counts_as_read_once_a_line_of_it_is_printed(work, scope, output, shown):
-    (work / "a.log").write_text("---\ndoor opened\n")
-    assert inputs_shown(scope().workspace, output, ["a.log"]) == ["a.log"] * shown

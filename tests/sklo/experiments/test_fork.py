@@ -135,6 +135,20 @@ async def test_a_refused_fork_leaves_the_folder_as_it_was(sklo):
     assert (sklo.work / "a.md").read_text() == TEXT
 
 
+async def test_a_fork_that_was_killed_halfway_can_be_run_again(sklo):
+    await sklo.run([write("a.md", TEXT), write("b.md", TEXT), DONE])
+    (folder := sklo.root / "fork").mkdir()
+    for name in (".sklo-tmp-fork", "a.md", "mine.md"):
+        (folder / name).touch()
+
+    with pytest.raises(SkloError, match=r"holds mine\.md"):
+        await switch_to_fork(sklo, 1)
+    (folder / "mine.md").unlink()
+    await switch_to_fork(sklo, 1)
+
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"a.md": TEXT, "b.md": TEXT}
+
+
 async def test_the_commands_fork_and_compare(sklo):
     await sklo.run([write("a.md", TEXT), turn("continue"), write("a.md", "From the first model.\n"), DONE])
     swap = second_model(sklo, [write("a.md", "From the \x1b[2Jsecond model.\n"), DONE])
