@@ -9,8 +9,8 @@ from temporalio import activity
 from temporalio.api.history.v1 import HistoryEvent
 
 from activities.host import Host
-from activities.preparation import survey
 from activities.pulse import beating
+from activities.survey import survey
 from sklo.config import workspace_path
 from sklo.history.events import PlanCreated
 from sklo.history.handover import HAND_OVER, HandoverResult, replaced, shared
@@ -58,4 +58,4 @@ async def _with_real_inputs(host: Host, setup: Ref, plan: Plan) -> PlanCreated:
         with suppress(ValueError):
             patterns.append(workspace_path(name))
     found = await survey(host, SurveyRequest(setup=setup, patterns=tuple(patterns)))
-    return PlanCreated(steps=plan.steps, inputs=found.files, artifacts=plan.artifacts, by="model")
+    return PlanCreated.of(plan, "", (), found.files if patterns else ())

@@ -20,9 +20,9 @@ from activities.providers.transport import Exchange, dialect_of, request_body
 from activities.pulse import report_progress
 from sklo import jsontext
 from sklo.history.messages import Message, PastCall, Reasoning, ToolCall, Transcript, estimate_tokens
-from sklo.history.protocol import MAX_REPLY_CHARS, file_content
+from sklo.history.protocol import MAX_REPLY_CHARS
 from sklo.history.work import Fault, ModelRequest, ModelResult, Progress, Usage
-from sklo.record import Body, Ref
+from sklo.record import Ref
 from sklo.store.transcripts import Chain
 from sklo.text import clip, well_formed
 
@@ -154,7 +154,6 @@ class _Attempt:
             redacted=received != self.stream.received or None,
             text=shown,
             answer=_objects(text) if shown and shown.sha256 else None,
-            draft=self._draft(text) if shown and shown.sha256 else None,
             reasoning=store.body(reasoning) if reasoning else None,
             calls=tuple(call for call, _ in calls),
             finish_reason=self.stream.draft.finish_reason and mask(clip(self.stream.draft.finish_reason, 100)),
@@ -174,12 +173,6 @@ class _Attempt:
         sealed = well_formed(jsontext.compact({**plain.model_dump(), "sealed": draft.sealed, "signatures": signatures}))
         # Masking would break the seal, so what holds a credential is not kept.
         return Reasoning.model_validate_json(sealed) if self.run.credentials.mask(sealed) == sealed else plain
-
-    def _draft(self, text: str) -> Body | None:
-        if not (path := self.request.draft_of):
-            return None
-        content = file_content(text, is_json=self.run.setup.config.artifact(path).is_json) + "\n"
-        return self.host.store.body(jsontext.compact({"path": path, "content": content}))
 
     def _call(self, raw: RawCall, cut_off: bool) -> tuple[ToolCall, PastCall]:
         store, mask = self.host.store, self.run.credentials.mask

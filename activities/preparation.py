@@ -1,10 +1,12 @@
 """Freezes a run: its config, contracts, inputs and tools, and what its servers say of its models."""
 
 import asyncio
+import re
 
 from activities import project
 from activities.cautions import cautions
 from activities.host import Host
+from activities.judging import planted
 from activities.providers.dialect import ModelFacts, function_tools
 from activities.providers.transport import describe
 from activities.tools import sandbox
@@ -12,11 +14,11 @@ from activities.tools.catalogue import gather_tools
 from activities.tools.sharing import SHARED_FOLDER
 from sklo import __version__, jsontext, settings
 from sklo.config import Role, RunConfig
-from sklo.config.inputs import MAX_INPUTS, find_inputs
+from sklo.config.inputs import find_inputs
 from sklo.contracts import Contract, ContractRegistry
 from sklo.errors import RunError
 from sklo.history.messages import estimate_tokens
-from sklo.history.work import Fault, Prepared, PrepareRequest, PrepareResult, Setup, Survey, SurveyRequest, ToolTraits
+from sklo.history.work import Fault, Prepared, PrepareRequest, PrepareResult, Setup, ToolTraits
 from sklo.record import JsonObject, RoleName
 from sklo.store.objects import digest
 
@@ -50,6 +52,7 @@ async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
         tools=tuple(catalogue.tools),
         servers=catalogue.servers,
         sandboxed=not no_sandbox,
+        own_prompts=tuple(name for name in _ROLES if roles[name].prompt != request.prompts[name]),
         learnt_context=tuple(name for name in facts if not config.roles[name].context_size),
         output_limits={name: known.output_limit for name, known in facts.items() if known.output_limit},
     )
@@ -57,27 +60,18 @@ async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
     return PrepareResult(prepared=await asyncio.to_thread(_summarise, host, setup, facts, warnings))
 
 
-async def survey(host: Host, request: SurveyRequest) -> Survey:
-    """The files that a plan's patterns name, in the way that `inputs` would."""
-    config = host.run(request.setup).setup.config
-
-    def matches(pattern: str) -> list[str]:
-        try:
-            return find_inputs(config.model_copy(update={"inputs": (pattern,)}))
-        except RunError as error:
-            if error.code != "invalid_config":
-                raise
-            return []
-
-    found = await asyncio.to_thread(lambda: [name for pattern in request.patterns for name in matches(pattern)])
-    return Survey(files=tuple(dict.fromkeys(found))[:MAX_INPUTS])
-
-
 def _contracts(config: RunConfig, parent: Setup | None) -> dict[str, JsonObject]:
     kept = parent.contracts if parent and parent.config.contracts == config.contracts else {}
     registry = ContractRegistry(config.contracts)
     named = {artifact.contract for artifact in config.artifacts if artifact.contract is not None}
+    named |= {name for name in {*registry.paths, *kept} if _is_named(name, config.goal)}
     return {name: kept.get(name) or registry.load(name).documents for name in sorted(named)}
+
+
+def _is_named(contract: str, goal: str) -> bool:
+    """An id that is a plain word, such as "order", is not named by a goal that happens to use that word."""
+    has_the_form = bool(re.search(r"\w[._-]\w", contract))
+    return has_the_form and bool(re.search(rf"(?<![\w.-]){re.escape(contract)}(?:\.schema\.json)?(?![\w-]|\.\w)", goal))
 
 
 def _inputs(config: RunConfig, parent: Setup | None) -> list[str]:
@@ -117,13 +111,14 @@ def _warnings(setup: Setup) -> list[str]:
     ]
     if config.batch and setup.tools:
         warnings.append(SHARED_FOLDER)
-    if config.artifacts and not config.sources("worker") and config.guidance != "on":
+    if config.artifacts and not config.sources("worker") and config.guidance != "on" and not config.only:
         warnings.append("The worker has no tools, so nothing can write the artifacts. Pass --guidance on.")
     return warnings
 
 
 def _summarise(host: Host, setup: Setup, facts: dict[RoleName, ModelFacts], warnings: list[str]) -> Prepared:
     store = host.store
+    declared = {artifact.contract for artifact in setup.config.artifacts}
     definitions = [tool.model_dump(include={"name", "description", "parameters", "changes"}) for tool in setup.tools]
     return Prepared(
         setup=store.save(setup),
@@ -140,5 +135,8 @@ def _summarise(host: Host, setup: Setup, facts: dict[RoleName, ModelFacts], warn
         },
         sandboxed=setup.sandboxed,
         toolless=tuple(name for name, known in facts.items() if known.supports_tools is False),
+        small=tuple(name for name, known in facts.items() if known.is_small),
+        named_contracts=tuple(name for name in setup.contracts if name not in declared),
+        validator_score=planted.kept(store, setup.config.roles.validator),
         warnings=tuple(warnings[:50]),
     )

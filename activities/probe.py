@@ -1,13 +1,16 @@
-"""A few short requests that tell whether a model can serve as worker and as validator."""
+"""Short requests that tell whether a model can serve as worker, and how good a validator it is."""
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from functools import partial
 
 from activities.host import Host
-from activities.providers.dialect import Prompt
+from activities.inquiry import Answer
+from activities.judging import planted, questions
+from activities.providers.dialect import ModelFacts, Prompt
 from activities.providers.reply import Reply, read_reply
 from activities.providers.stream import StreamReader
-from activities.providers.transport import Exchange, dialect_of, request_body
+from activities.providers.transport import Exchange, describe, dialect_of, request_body
 from activities.tools.reading import READ_FILE
 from sklo.config import Role, RunConfig
 from sklo.history import protocol
@@ -20,8 +23,8 @@ _WORKER = (
     'Use the tools to find the answer. Then reply with one JSON object: {"action": "complete", "summary": "the answer"}'
 )
 _VALIDATOR = (
-    'Judge whether the answer agrees with the note. Reply with one JSON object: {"verdict": "pass" or "fail", '
-    '"issues": [{"artifact": "answer", "problem": "...", "fix": "..."}]}'
+    'Judge whether the statement agrees with the evidence. Reply with one JSON object: {"verdict": "pass" or "fail", '
+    '"issues": [{"artifact": "statement", "problem": "...", "fix": "..."}]}'
 )
 
 
@@ -45,14 +48,17 @@ class _NoReply(Exception):
 
 class _Model:
     def __init__(self, host: Host, config: RunConfig, role: Role) -> None:
-        self._host, self._limits = host, config.limits
+        self.host, self.config, self.role, self._limits = host, config, role, config.limits
         self._role = role.model_copy(update={"prediction_limit": role.prediction_limit or 1500})
 
-    async def reply(self, system: str, messages: list[Message], *tools: ToolSpec) -> Reply:
+    async def reply(
+        self, system: str, messages: list[Message], *tools: ToolSpec, temperature: float | None = None
+    ) -> Reply:
+        role = self._role
+        role = role if role.temperature is not None else role.model_copy(update={"temperature": temperature})
         dialect = dialect_of(self._role)
         exchange = Exchange(self._role, self._limits, StreamReader(dialect, [tool.name for tool in tools]))
-        body = request_body(Prompt(self._role, system, messages, tools))
-        await exchange.send(self._host.http, body.encode())
+        await exchange.send(self.host.http, request_body(Prompt(role, system, messages, tools)).encode())
         reply = read_reply(exchange.stream, exchange.status or 200, exchange.headers)
         if (fault := exchange.fault or reply.fault) and fault.kind in ("transient", "permanent"):
             raise _NoReply(fault.message)
@@ -79,16 +85,29 @@ async def _as_worker(model: _Model) -> tuple[str, str | None]:
 
 
 async def _as_validator(model: _Model) -> tuple[str, str | None]:
+    """Asks in the way that a run would, and keeps the score for the closing summaries of later runs."""
     cure = 'Give roles.validator a stronger model, or set validation = "advisory" or "off".'
-    for answer, expected in (("borealis", "pass"), ("atlas", "fail")):
-        case = Message(
-            role="user", content=f"Note: {_NOTE}\nQuestion: Which host has the backups now?\nAnswer: {answer}"
-        )
-        reply = await model.reply(_VALIDATOR, [case])
-        try:
-            verdict = protocol.read_reply(protocol.Verdict, reply.text).verdict
-        except protocol.InvalidReply as problem:
-            return f"it gave no usable verdict: {reply.fault.message if reply.fault else problem}", cure
-        if verdict != expected:
-            return "it failed a right answer" if expected == "pass" else "it passed a wrong answer", cure
-    return "it passed a right answer and failed a wrong one", None
+    facts, judging = await describe(model.host.http, model.role), model.config.judging
+    is_small = isinstance(facts, ModelFacts) and facts.is_small
+    by_statement = judging == "statements" or (judging == "auto" and is_small)
+    try:
+        score = await planted.measure(partial(_statement_holds if by_statement else _verdict_passes, model))
+    except protocol.InvalidReply as problem:
+        return f"it gave no usable verdict: {problem}", cure
+    planted.keep(model.host.store, model.role, score)
+    return f"it {score.summary}", None if score.is_good else cure
+
+
+async def _statement_holds(model: _Model, evidence: str, statement: str) -> bool:
+    prompt = questions.supports(evidence, statement)
+    reply = await model.reply(prompt.system, prompt.messages, temperature=0)
+    if (holds := Answer(reply.text).yes) is None:
+        raise protocol.InvalidReply(reply.fault.message if reply.fault else "it said neither yes nor no")
+    return holds
+
+
+async def _verdict_passes(model: _Model, evidence: str, statement: str) -> bool:
+    case = Message(role="user", content=f"Evidence: {evidence}\nStatement: {statement}")
+    if (reply := await model.reply(_VALIDATOR, [case])).fault:
+        raise protocol.InvalidReply(reply.fault.message)
+    return protocol.read_reply(protocol.Verdict, reply.text).verdict == "pass"

@@ -7,7 +7,19 @@ import structlog
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from activities import checkpoints, compaction, exhibits, inspection, model_calls, preparation, tool_calls, trials
+from activities import (
+    checkpoints,
+    compaction,
+    exhibits,
+    guidance,
+    inspection,
+    judging,
+    model_calls,
+    preparation,
+    survey,
+    tool_calls,
+    trials,
+)
 from activities.assertions import check_assertions, recheck_hashes
 from activities.batches import collect, set_up_item, watch_item, watch_waiting
 from activities.handover import hand_over
@@ -29,7 +41,9 @@ _ATTEMPTS = 6
 def activities(host: Host) -> list[Callable[..., Any]]:
     return [
         _bind(host, ops.PREPARE, preparation.prepare),
-        _bind(host, ops.SURVEY, preparation.survey),
+        _bind(host, ops.SURVEY, survey.survey),
+        _bind(host, ops.DRAFT, guidance.draft),
+        _bind(host, ops.JUDGE, judging.judge),
         _bind(host, ops.CALL_MODEL, model_calls.call_model),
         _bind(host, ops.COMPACT, compaction.compact),
         _bind(host, ops.CALL_TOOL, tool_calls.call_tool),

@@ -28,7 +28,7 @@ from sklo.record import JsonObject
 from sklo.store.changes import Edits
 from sklo.store.objects import digest
 from sklo.store.receipts import Receipt, Receipts
-from sklo.text import well_formed
+from sklo.text import well_formed, without_accidents
 
 log = structlog.get_logger()
 
@@ -195,14 +195,17 @@ class _Call:
     def _outcome(self, output: Output, written: list[str] | None = None, edits: Edits | None = None) -> ToolOutcome:
         store, workspace = self.host.store, self.scope.workspace
         seen = self.seen.after(edits or Edits())
+        body = store.body(shown := self.run.credentials.mask_around_cuts(well_formed(output.text)))
         return ToolOutcome(
             ok=output.ok,
-            output=store.body(self.run.credentials.mask_around_cuts(well_formed(output.text))),
+            output=body,
             seconds=round(time.perf_counter() - self.began, 4),
             read=tuple(workspace.inputs_among(output.shown)) or None,
             written=tuple(dict.fromkeys(written or ())) or None,
             images=tuple(map(store.put, output.images[:50])) or None,
             read_on=output.read_on,
+            gist=digest(without_accidents(shown).encode())[:12] if body.sha256 else None,
+            interrupted=output.text == UNKNOWN or None,
             edits=store.save(edits) if edits else None,
             seen=store.save(seen) if digest(seen.encode()) != (self.request.seen or _NOTHING_SEEN) else None,
         )

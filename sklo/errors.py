@@ -5,6 +5,8 @@ from typing import Literal
 ErrorCode = Literal[
     "completion_contract_unavailable",
     "repair_loop",
+    "work_refused",
+    "input_changed",
     "no_progress",
     "budget_exhausted",
     "worker_gave_up",

@@ -13,6 +13,11 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_ACCIDENTS = re.compile(
+    r"(?<![\d.])(?:\d+[hm] ?){0,2}\d+(?:[.,]\d+)? ?(?:[mµun]?s|secs?|seconds?)\b|0x[0-9a-f]{6,}"
+    r"|(?<!\d)(?:\d{4}-\d\d-\d\d[Tt ])?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?|\.\d+)"
+    r"|(?<![\d.])1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?!\d)"
+)
 BOM = "\ufeff"
 SAMPLE_BYTES = 65536
 
@@ -77,3 +82,12 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     by_case = {choice.casefold(): choice for choice in choices}
     nearest = get_close_matches(word.casefold(), by_case, n=1)
     return f" Did you mean {by_case[nearest[0]]!r}?" if nearest else ""
+
+
+def paragraphs(*parts: str | None) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def without_accidents(text: str) -> str:
+    """`text` without the timings, timestamps and memory addresses that differ between two runs of one command."""
+    return _ACCIDENTS.sub("", text)

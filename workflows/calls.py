@@ -38,7 +38,13 @@ def runtime_call(name: str, **arguments: str | int) -> ToolCall:
 
 
 async def make(
-    run: Runtime, talk: Conversation, call: ToolCall, *, refusal: str | None = None, output_chars: int | None = None
+    run: Runtime,
+    talk: Conversation,
+    call: ToolCall,
+    *,
+    refusal: str | None = None,
+    output_chars: int | None = None,
+    into_transcript: bool = False,
 ) -> ToolOutcome:
     """Makes a call, or answers it with the reason why not. A model's call has its result added to the transcript."""
     if (begun := run.progress_of(call)).outcome:
@@ -54,7 +60,7 @@ async def make(
         setup=run.prepared.setup,
         at=run.position(talk, last=True),
         call=call.model_copy(update={"raw_arguments": None, "normalised": None}),
-        transcript=talk.transcript.model_copy(update={"request": None}) if by_model else None,
+        transcript=talk.transcript.model_copy(update={"request": None}) if by_model or into_transcript else None,
         watched=tuple(state.owed) if opaque and traits.changes else None,
         unread=tuple(state.unread) if opaque and by_model else None,
         protected=tuple(state.inputs) or None,
@@ -72,8 +78,9 @@ async def make(
     if result.transcript:
         talk.transcript = result.transcript.model_copy(update={"request": talk.transcript.request})
     if talk.role == "worker":
-        _credit(run, f"{described}{'' if by_model else ' (by the runtime)'}", result.outcome)
         is_check = call.name == COMMAND and not by_model
+        earned = result.outcome.model_copy(update={"written": None}) if is_check else result.outcome
+        _credit(run, f"{described}{'' if by_model else ' (by the runtime)'}", earned)
         state.acted |= traits.changes and result.outcome.ok and not is_check
     return result.outcome
 
@@ -115,6 +122,7 @@ def _credit(run: Runtime, deed: str, outcome: ToolOutcome) -> None:
     if outcome.read:
         state.unread = [name for name in state.unread if name not in outcome.read]
     if outcome.written:
+        state.help.drafted = {path: found for path, found in state.help.drafted.items() if path not in outcome.written}
         written = list(dict.fromkeys([*state.written, *outcome.written]))
         forgotten = set(written[:-_WRITTEN_REMEMBERED]) - set(state.owed)
         state.written = [name for name in written if name not in forgotten]

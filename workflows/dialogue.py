@@ -1,6 +1,6 @@
 """Rounds and tool calls, until a role gives a valid reply. All three roles talk this way."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from sklo.errors import RunError
@@ -9,11 +9,14 @@ from sklo.history.protocol import ACTIONS, InvalidReply
 from sklo.history.state import Conversation
 from sklo.history.work import Ask, ModelResult
 from sklo.jsontext import objects_in
-from workflows import calls, endings, guards, prompts
+from sklo.text import clip
+from workflows import calls, endings, guards, guidance, prompts
 from workflows.rounds import NoToolSupport, take_round
 from workflows.runtime import Runtime
 
 T = TypeVar("T")
+_SHORT_REPLY = 150
+"""Tokens for a model whose files are drafted for it, and which would write them out in each reply."""
 
 
 async def converse(
@@ -21,23 +24,27 @@ async def converse(
     talk: Conversation,
     read: Callable[[ModelResult], T],
     schema: Callable[[], str | None],
-    between_rounds: Callable[[], None] = lambda: None,
+    before_round: Callable[[], Awaitable[T | None]] | None = None,
 ) -> T | None:
-    """The reply as `read` understands it, or None if the rounds ran out and the wrap-up gave none."""
+    """The reply as `read` understands it, or as `before_round` gives it in the model's place.
+
+    None if the rounds ran out and the wrap-up gave none.
+    """
     while True:
         await _answer_calls(run, talk)
         if talk.wrapping_up and talk.rounds_used > run.config.budget.rounds_per_turn:
             return None
-        between_rounds()
+        if before_round and (given := await before_round()):
+            return given
         if talk.rounds_used >= run.config.budget.rounds_per_turn and not talk.wrapping_up:
             talk.wrapping_up, talk.transcript = True, talk.transcript.tell(prompts.WRAP_UP)
         try:
             result = await take_round(run, talk, _what_to_ask(run, talk, schema))
         except NoToolSupport:
             run.state.toolless.append(talk.role)
-            if talk.role == "worker":
-                raise
             continue
+        finally:
+            talk.moves = None
         talk.calls, talk.correcting = list(result.calls), False
         if result.calls:
             continue
@@ -54,11 +61,16 @@ async def converse(
 
 
 def _what_to_ask(run: Runtime, talk: Conversation, schema: Callable[[], str | None]) -> Ask:
-    """Tools or a reply schema, never both: given both, models make no call and claim that they did."""
-    can_call = run.has_tools(talk.role) and talk.role not in run.state.toolless
-    if can_call and not talk.correcting and not talk.wrapping_up:
-        return Ask(with_tools=True)
-    return Ask(reply_schema=schema())
+    """Tools never go with a schema that has no call: given both, models make no call and claim that they did."""
+    if talk.wrapping_up or not run.can_call(talk.role) or (talk.correcting and not talk.moves):
+        return Ask(reply_schema=schema())
+    is_drafted_for = talk.role == "worker" and guidance.drafts_for_the_model(run)
+    return Ask(
+        with_tools=True,
+        reply_schema=talk.moves,
+        prediction_limit=_SHORT_REPLY if is_drafted_for else None,
+        brief=is_drafted_for,
+    )
 
 
 def _is_a_slip(talk: Conversation, result: ModelResult) -> bool:
@@ -78,6 +90,8 @@ def reject(run: Runtime, talk: Conversation, result: ModelResult, problem: str) 
     talk.transcript = talk.transcript.tell(prompts.correction(problem, malformed=talk.correcting))
     if stall := guards.count_invalid(talk.repeats, problem, result.text):
         raise RunError("no_progress", endings.stalled(talk.role, stall))
+    if talk.role == "worker" and guards.is_lost(talk.repeats, is_small="worker" in run.prepared.small):
+        run.state.help.stall = f"the worker's reply was invalid ({clip(problem, 200)})"
 
 
 async def _answer_calls(run: Runtime, talk: Conversation) -> None:
@@ -88,10 +102,16 @@ async def _answer_calls(run: Runtime, talk: Conversation) -> None:
         call = talk.calls[0]
         outcome = await calls.make(run, talk, call, refusal=prompts.NO_MORE_TOOLS if talk.wrapping_up else None)
         del talk.calls[0]
-        guards.count_call(talk.repeats, call, outcome.output)
+        guards.count_call(talk.repeats, call, outcome)
     match guards.repeated_call(talk.repeats):
         case (call_text, times) if times >= guards.SAME_CALLS and warned:
             stall = f"made the call {call_text} {times} times with the same result, despite a warning"
             raise RunError("no_progress", endings.stalled(talk.role, stall))
         case (call_text, times):
             talk.transcript = talk.transcript.tell(prompts.repeating(call_text, times))
+            if talk.role == "worker" and not _waits_for_a_check(run):
+                run.state.help.stall = f"the worker made the call {call_text} {times} times"
+
+
+def _waits_for_a_check(run: Runtime) -> bool:
+    return any(found.assertion == "check" for found in run.state.objections)

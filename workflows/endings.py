@@ -3,21 +3,26 @@
 from sklo.config import RunConfig
 from sklo.history.events import VerdictGiven
 from sklo.history.state import Decision, RunState
+from sklo.history.work import Score
 from sklo.record import RoleName
 from sklo.text import count, one_line
 
 UNCHECKED = "Unchecked: this is the model's own answer, and nothing has tested it."
-_WEAKLY = "That is the guided model itself, answering narrow questions, and a small one passes most wrong values."
+PLANNED = "Only planned: nothing was done or checked."
+_UNMEASURED = "How many errors it catches has not been measured; `sklo doctor` does that."
 
 
-def assurance(config: RunConfig, artifacts: int, verdict: VerdictGiven | None) -> str:
+def assurance(config: RunConfig, artifacts: int, verdict: VerdictGiven | None, score: Score | None) -> str:
     passed = [
         *([f"assertions on {count(artifacts, 'artifact')}"] if artifacts else []),
         *([count(len(config.checks), "check command")] if config.checks else []),
     ]
     if verdict and not verdict.advisory:
         both = " and ".join([*passed, f"the validator ({config.roles.validator.model})"])
-        return f"Weakly validated: passed {both}. {_WEAKLY}" if verdict.narrow else f"Validated: passed {both}."
+        is_weak = not score.is_good if score else verdict.narrow
+        measured = f"In `sklo doctor` it {score.summary}." if score else _UNMEASURED
+        how = f", which judged {count(len(verdict.judged), 'statement')} one by one" if verdict.narrow else ""
+        return f"{'Weakly validated' if is_weak else 'Validated'}: passed {both}{how}. {measured}"
     judged = {
         None: "Validation was off, so nothing judged whether the content is right.",
         "pass": "The validator passed it, but only as advice.",
@@ -33,18 +38,32 @@ def gave_up(summary: str) -> str:
     return f"The worker gave up: {one_line(summary, 1000).rstrip('.')}. Remove the obstacle, or try another model."
 
 
-def repair_loop(times: int, problem: str) -> str:
-    return (
-        f"The work was refused {times} times for the same reason: {one_line(problem, 400).rstrip('.')}. "
-        'Try a clearer goal or roles.worker.instruction, guidance = "on", or a stronger model.'
-    )
+def repair_loop(times: int, problem: str, account: str | None) -> str:
+    cure = 'Try a clearer goal or roles.worker.instruction, guidance = "on", or a stronger model.'
+    return _refused(f"The work was refused {times} times for the same reason", problem, account, cure)
 
 
-def out_of_repairs(repairs: int, problem: str) -> str:
-    return (
-        f"The work was still refused after {count(repairs, 'repair')}: {one_line(problem, 400).rstrip('.')}. "
-        "Raise budget.repairs, or try a stronger model."
-    )
+def out_of_repairs(repairs: int, problem: str, account: str | None) -> str:
+    cure = "Raise budget.repairs, or try a stronger model."
+    return _refused(f"The work was still refused after {count(repairs, 'repair')}", problem, account, cure)
+
+
+def work_refused(problems: int, first: str) -> str:
+    return _refused(f"The files were refused, with {count(problems, 'problem')}. The first", first, None, "Mend them.")
+
+
+def _refused(what: str, problem: str, account: str | None, cure: str) -> str:
+    if account:
+        cure = f'The worker says: "{one_line(account, 600)}" If the check can\'t pass here, mend that and retry. {cure}'
+    return f"{what}: {one_line(problem, 400).rstrip('.')}. {cure}"
+
+
+def inbox_full(text: str) -> str:
+    return f"A message was not passed on, since too many were waiting. Send it again later: {one_line(text, 200)}"
+
+
+def contract_unapplied(name: str) -> str:
+    return f"The goal names the contract {name}, but no file is held to it. Pass --artifact PATH:{name}."
 
 
 def out_of_turns(turns: int, state: RunState) -> str:
@@ -72,6 +91,6 @@ def overflow(role: RoleName, reason: str) -> str:
     )
 
 
-def no_tool_support(config: RunConfig, reason: str) -> str:
+def no_tool_support(config: RunConfig) -> str:
     cure = "use `sklo run`, whose guidance needs none" if config.ask else 'set guidance = "on"'
-    return f"The model {config.roles.worker.model} doesn't support tools ({reason}). Choose one that does, or {cure}."
+    return f"The model {config.roles.worker.model} doesn't support tools. Choose one that does, or {cure}."

@@ -1,12 +1,12 @@
 """Counts what repeats. These are pure functions of the state: the workflow decides what follows."""
 
-import re
 from hashlib import sha256
 
 from sklo.history.messages import ToolCall
 from sklo.history.state import Repeats
+from sklo.history.work import ToolOutcome
 from sklo.record import Body
-from sklo.text import one_line
+from sklo.text import one_line, without_accidents
 
 SAME_REFUSALS = 3
 SAME_INVALID = 3
@@ -14,11 +14,9 @@ ANY_INVALID = 8
 CALLS_BEFORE_WARNING = 3
 SAME_CALLS = 5
 IDLE_TURNS = 3
-"""Turns without a call after which a worker has stalled, so that guidance may take over."""
+"""Turns without a call after which a worker has stalled, so that its next round is guided."""
 NEEDLESS_WAITS = 5
 _CALLS_REMEMBERED = 8
-_ACCIDENTS = re.compile(r"\d+\.\d+ ?m?s(?:econds)?\b|0x[0-9a-f]{6,}|\d\d:\d\d:\d\d[.,]?\d*")
-"""Timings and addresses, which differ between two runs of a check that failed in the same way."""
 
 
 def _fingerprint(*parts: Body | str | None) -> str:
@@ -28,7 +26,7 @@ def _fingerprint(*parts: Body | str | None) -> str:
 
 def count_refusal(repeats: Repeats, gist: str) -> int:
     """How often the checks have now refused for this very reason."""
-    key = _fingerprint(" ".join(_ACCIDENTS.sub("", gist.casefold()).split()))
+    key = _fingerprint(" ".join(without_accidents(gist.casefold()).split()))
     repeats.refusals[key] = repeats.refusals.get(key, 0) + 1
     return repeats.refusals[key]
 
@@ -45,9 +43,18 @@ def count_invalid(repeats: Repeats, problem: str, text: Body | None) -> str | No
     return None
 
 
-def count_call(repeats: Repeats, call: ToolCall, output: Body) -> None:
+def is_lost(repeats: Repeats, *, is_small: bool) -> bool:
+    """Whether invalid replies call for a guided round. A capable model gets a plain correction first."""
+    return sum(repeats.invalid.values()) > (0 if is_small else 1)
+
+
+def is_idle(repeats: Repeats, *, is_small: bool) -> bool:
+    return repeats.idle_turns >= (1 if is_small else IDLE_TURNS)
+
+
+def count_call(repeats: Repeats, call: ToolCall, outcome: ToolOutcome) -> None:
     """A call counts as repeated only while nothing new happens, so a loop of several calls is caught too."""
-    arguments = call.arguments or call.raw_arguments
+    arguments, output = call.arguments or call.raw_arguments, outcome.gist or without_accidents(outcome.output.text)
     key = (
         f"{_fingerprint(call.name, arguments, output)} {call.name}({one_line(arguments.text, 60) if arguments else ''})"
     )

@@ -24,6 +24,8 @@ async def begin(run: Runtime) -> None:
         await _prepare(run)
         state.unread = [name for name in run.inputs if name in state.unread or not state.steps]
         declared = [artifact.path for artifact in run.config.artifacts]
+        if run.config.only == "check":
+            declared += [path for step in run.config.steps for path in step.artifacts]
         state.owed = list(dict.fromkeys([*declared, *state.owed]))
         state.toolless = list(run.prepared.toolless)
     run.show()
@@ -59,6 +61,7 @@ def _refresh(state: RunState) -> None:
     talk = state.worker
     state.spent, talk.repeats, talk.rounds_used = Spent(), Repeats(), 0
     talk.correcting = talk.wrapping_up = False
+    state.help.answers = None
     if state.claim and state.claim.reply.action == "fail":
         state.claim = None
 

@@ -1,16 +1,16 @@
 """The run's steps: the fixed plan, the planner's, or the goal as its one step."""
 
-from sklo.config import Step, workspace_path
+from sklo.config import Step
 from sklo.errors import RunError
+from sklo.history import schemas
 from sklo.history.events import PlanCreated
-from sklo.history.operations import SURVEY
 from sklo.history.protocol import Plan, read_reply
-from sklo.history.work import SurveyRequest
 from sklo.text import clip
-from workflows import endings, prompts, schemas
+from workflows import endings, prompts
 from workflows.dialogue import converse, text_of
+from workflows.plans import adopt, existing_files
 from workflows.rounds import conversation
-from workflows.runtime import Runtime, perform
+from workflows.runtime import Runtime
 
 
 async def plan(run: Runtime) -> None:
@@ -20,38 +20,9 @@ async def plan(run: Runtime) -> None:
     elif config.planning:
         planned = await _ask_planner(run)
         inputs = await existing_files(run, planned.inputs)
-        adopt(run, PlanCreated(steps=planned.steps, inputs=inputs, artifacts=planned.artifacts, by="model"))
+        adopt(run, PlanCreated.of(planned, config.goal, run.prepared.named_contracts, inputs))
     else:
         run.state.steps = [Step(text=clip(config.goal, 500))]
-
-
-def adopt(run: Runtime, planned: PlanCreated) -> None:
-    """A plan adds checks and never removes one. No file becomes both an input and an artifact."""
-    state = run.state
-    named = [*planned.artifacts, *(path for step in planned.steps for path in step.artifacts)]
-    state.owed = list(dict.fromkeys([*state.owed, *(path for path in named if path not in run.inputs)]))
-    inputs = [path for path in planned.inputs if path not in run.inputs and path not in state.owed]
-    state.inputs += inputs
-    state.unread += inputs
-    state.steps = [
-        step.model_copy(update={"artifacts": tuple(path for path in step.artifacts if path in state.owed)})
-        for step in planned.steps
-    ]
-    run.note(planned)
-
-
-async def existing_files(run: Runtime, names: tuple[str, ...]) -> tuple[str, ...]:
-    """The files that these paths or patterns name. One that names nothing could never be read, so it is dropped."""
-    patterns = []
-    for name in names[:100]:
-        try:
-            patterns.append(workspace_path(name))
-        except ValueError:
-            continue
-    if not patterns:
-        return ()
-    request = SurveyRequest(setup=run.prepared.setup, patterns=tuple(patterns))
-    return (await perform(SURVEY, request, "look for the files that the goal names")).files
 
 
 async def _ask_planner(run: Runtime) -> Plan:

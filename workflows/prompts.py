@@ -1,4 +1,4 @@
-"""Everything that the runtime says to a model, apart from guidance."""
+"""Everything that the runtime says in a role's transcript. Inquiries are worded in `activities`."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,7 +7,7 @@ from sklo.history.protocol import Issue
 from sklo.history.state import Decision, RunState, StepRecord
 from sklo.history.work import Violation
 from sklo.record import RoleName
-from sklo.text import clip
+from sklo.text import clip, paragraphs
 
 _PLANNER = "Split the goal into a few concrete steps, in order, each of which ends in something that can be checked."
 _WORKER = (
@@ -26,8 +26,10 @@ to you. Fail the work if any of these holds:
 Don't fail it for style."""
 
 _PLAN_PROTOCOL = """\
-Reply with one JSON object: {"steps": ["..."], "inputs": ["path"], "artifacts": ["path"]}
-"inputs" are files that the goal says to read and "artifacts" files that it says to write. Give only paths it names."""
+Reply with one JSON object: {"steps": ["..."], "inputs": ["path"], "artifacts": [{"path": "path", "contract": "id"}], \
+"signals": ["NAME"]}
+"inputs" are files that the goal says to read, "artifacts" files that it says to write, each with the contract that \
+it must meet, and "signals" those to wait for. Give only paths, contracts and signals that the goal names, exactly."""
 _TURN_PROTOCOL = """\
 End each turn with one JSON object: {"action": "...", "summary": "what you did"}
 The action is one of:
@@ -45,7 +47,10 @@ A "fail" needs at least one issue."""
 WRAP_UP = "This turn has no rounds left. Give your final reply for it now, saying truthfully where the work stands."
 NO_MORE_TOOLS = "Error: not run, because this turn has no rounds left."
 UNREAD = "This input has not been read. Read it, and use what it says."
+FIX = " Fix: "
 _NAMED_INPUTS = 30
+_HEARD_CHARS = 12_000
+"""The room that all of people's messages share when they are told again."""
 SCHEMA_CHARS = 4000
 
 
@@ -57,10 +62,6 @@ def protocols(*, ask: bool) -> dict[RoleName, str]:
     return {"planner": _PLAN_PROTOCOL, "worker": "" if ask else _TURN_PROTOCOL, "validator": _VERDICT_PROTOCOL}
 
 
-def paragraphs(*parts: str | None) -> str:
-    return "\n\n".join(filter(None, parts))
-
-
 def _listed(title: str, items: Sequence[str]) -> str | None:
     return "\n".join([title, *(f"- {item}" for item in items)]) if items else None
 
@@ -69,7 +70,8 @@ def requirements(artifact: Artifact) -> list[str]:
     """What the assertions will ask of a text artifact."""
     return [
         *([f"Markdown with the headings: {', '.join(artifact.sections)}"] if artifact.sections else []),
-        *(["cite evidence as path:line"] if artifact.cites_evidence else []),
+        *(["cite evidence as path:line in each statement"] if artifact.cites_evidence else []),
+        *(["only values that stand in the evidence"] if artifact.grounded else []),
     ]
 
 
@@ -78,14 +80,14 @@ def brief(config: RunConfig, state: RunState, inputs: Sequence[str], schemas: Ma
 
     def describe(artifact: Artifact) -> str:
         rules = requirements(artifact)
-        if artifact.contract:
-            schema = schemas.get(artifact.contract, "")
+        if contract := artifact.contract or state.contracts.get(artifact.path):
+            schema = schemas.get(contract, "")
             shown = f": {schema}" if 0 < len(schema) <= SCHEMA_CHARS else ""
-            rules.append(f"JSON that meets the contract {artifact.contract}{shown}")
+            rules.append(f"must meet the contract {contract}{shown}")
         return artifact.path + (f" ({'; '.join(rules)})" if rules else "")
 
     more = f", and {len(inputs) - _NAMED_INPUTS} more of {', '.join(config.inputs)}" * (len(inputs) > _NAMED_INPUTS)
-    gates = ", ".join(f'"{name}"' for name in config.required_signals)
+    gates = ", ".join(f'"{name}"' for name in (*config.required_signals, *state.gates))
     return paragraphs(
         config.goal if config.ask else f"Goal: {config.goal}",
         f"Inputs, each of which must be read: {', '.join(inputs[:_NAMED_INPUTS])}{more}" if inputs else None,
@@ -105,7 +107,7 @@ def recap(config: RunConfig, state: RunState, inputs: Sequence[str], schemas: Ma
         "\n".join(["Plan:", *plan]) if len(plan) > 1 else None,
         _listed("Memory:", [f"{key}: {text}" for key, text in state.memory.items()]),
         _listed("Signals already granted:", delivered),
-        *(text for text in state.heard if text not in state.inbox),
+        *(clip(text, _HEARD_CHARS // len(state.heard)) for text in state.heard if text not in state.inbox),
         _current_step(state) if has_plan else None,
         state.repair,
     )
@@ -124,6 +126,20 @@ def _current_step(state: RunState) -> str:
 def correction(problem: str, *, malformed: bool) -> str:
     again = "Reply again, with the JSON object alone." if malformed else "Try again."
     return f"That reply is invalid: {problem}. {again}"
+
+
+def choose_a_move(unwritten: Sequence[str]) -> str:
+    if unwritten:
+        return f"Make one call now: read a file that you need, or write {' or '.join(unwritten)}."
+    return "Now read a file that you still need, or end the step and say in two sentences what you found."
+
+
+def answered_for_you(answer: str) -> str:
+    return f"The step has been ended with your answer to a separate question: {answer}"
+
+
+def written_for_you(path: str) -> str:
+    return f"{path} has been written from your answers to separate questions."
 
 
 def repeating(call: str, times: int) -> str:
@@ -158,20 +174,24 @@ def denied(decision: Decision) -> str:
 
 
 def violation(found: Violation) -> str:
-    return f"at {found.pointer}: {found.message}" if found.pointer else found.message
+    text = f"at {found.pointer}: {found.message}" if found.pointer else found.message
+    return f"{found.artifact}: {text}" if found.artifact else text
 
 
 def issue(found: Issue) -> str:
-    return f"{found.problem} Fix: {found.fix}" if found.fix else found.problem
+    return f"{found.problem}{FIX}{found.fix}" if found.fix else found.problem
 
 
 def failed_check(command: str, output: str) -> str:
     return f"The check `{command}` failed:\n{output}"
 
 
-def repair(faults: Mapping[str, Sequence[str]], unlisted: int = 0, *, by_validator: bool = False) -> str:
-    rows = [f"{artifact}: {text}".removeprefix(": ") for artifact, texts in faults.items() for text in texts]
-    rows += [f"and {unlisted} more"] * bool(unlisted)
+def unsettled_check(command: str) -> str:
+    return f"The check `{command}` and a later one keep changing an artifact, so no version of it has passed them all."
+
+
+def repair(objections: Sequence[Violation], unlisted: int, *, by_validator: bool) -> str:
+    rows = [*map(violation, objections), *([f"and {unlisted} more"] if unlisted else [])]
     found = _listed(f"Not accepted. The {'validator' if by_validator else 'checks'} found:", rows)
     return f"{found}\nRepair each of these, then end the turn again."
 
@@ -193,7 +213,7 @@ def case(config: RunConfig, state: RunState, inputs: Sequence[str], record_chars
     return paragraphs(
         brief(config, state, inputs),
         _listed("Signals granted:", [name for name, decision in state.signals.items() if decision.granted]),
-        *state.heard,
+        *(clip(text, _HEARD_CHARS // len(state.heard)) for text in state.heard),
         *steps,
         memory and clip(memory, record_chars // 2),
     )

@@ -103,6 +103,7 @@ async def _compact(run: Runtime, talk: Conversation, *, last: bool = False) -> b
     )
     compaction = await perform(COMPACT, request, f"compact the {talk.role}'s context")
     if compaction.changed:
+        talk.compacted += filter(None, [talk.transcript.head])
         talk.transcript = compaction.transcript
     return compaction.changed
 

@@ -24,7 +24,7 @@ from sklo.history.state import Claim, Repeats
 from sklo.history.work import Resume
 from sklo.record import Failure
 from sklo.temporal import RUN_WORKFLOW
-from workflows import completion, endings, guards, guidance, lifecycle, planning, signals
+from workflows import completion, endings, guards, lifecycle, planning, plans, signals
 from workflows.completion import Refusal
 from workflows.handover import Door
 from workflows.runtime import Runtime
@@ -63,14 +63,21 @@ class AgentRun:
 
 async def work(run: Runtime) -> RunFinished:
     state = run.state
+    if run.config.only == "check":
+        return await completion.check_only(run)
     if not state.steps:
         await planning.plan(run)
+    if not state.turn:
+        await plans.apply_named_contracts(run)
+    if run.config.only == "plan":
+        return RunFinished(status="completed", assurance=endings.PLANNED)
+    is_small = "worker" in run.prepared.small
     while True:
         claim = state.claim or await take_turn(run)
         ending = None
         match claim.reply.action:
-            case "continue" if state.worker.repeats.idle_turns >= guards.IDLE_TURNS:
-                guidance.take_over(run, "the worker keeps ending turns without a tool call", only_if_owed=True)
+            case "continue" if claim.by == "model" and guards.is_idle(state.worker.repeats, is_small=is_small):
+                state.help.stall = "the worker keeps ending turns without a tool call"
             case "wait":
                 await signals.answer_wait(run, claim.reply.signal or "")
             case "step_done" | "complete":
@@ -90,8 +97,8 @@ async def end_step(run: Runtime, claim: Claim) -> RunFinished | None:
     if isinstance(outcome, Refusal):
         request_repair(run, claim, outcome)
         return None
-    state.faults.clear()
-    if run.on_last_step and state.must_hear and state.spent.turns < run.config.budget.turns:
+    state.objections.clear()
+    if run.on_last_step and state.must_hear:
         return None  # Someone has said something that the worker has not seen.
     run.note(StepFinished(step=state.step + 1, step_text=run.step.text, turn=state.turn))
     if not run.on_last_step:
@@ -103,14 +110,19 @@ async def end_step(run: Runtime, claim: Claim) -> RunFinished | None:
 def request_repair(run: Runtime, claim: Claim, refusal: Refusal) -> None:
     state, budget = run.state, run.config.budget
     run.note(ClaimRefused(action=claim.reply.action, by=claim.by, turn=state.turn))
-    state.claim, state.repair, state.faults = None, refusal.message, refusal.faults
+    state.claim, state.repair, state.objections = None, refusal.message, list(refusal.objections)
+    for found in refusal.objections:
+        state.help.drafted.pop(found.artifact, None)
+    # A check may fail for a reason that no model can mend, and then the worker's own account is what a person needs.
+    fails_a_check = any(found.assertion == "check" for found in refusal.objections)
+    account = claim.reply.summary if fails_a_check and claim.by == "model" else None
     times = guards.count_refusal(state.worker.repeats, refusal.gist)
     if times >= guards.SAME_REFUSALS:
-        raise RunError("repair_loop", endings.repair_loop(times, refusal.headline))
+        raise RunError("repair_loop", endings.repair_loop(times, refusal.headline, account))
     if state.spent.repairs >= budget.repairs:
-        raise RunError("budget_exhausted", endings.out_of_repairs(budget.repairs, refusal.headline))
-    if times > 1 and not state.acted:
-        guidance.take_over(run, "the worker answered a repair without changing anything")
+        raise RunError("budget_exhausted", endings.out_of_repairs(budget.repairs, refusal.headline, account))
+    if (times > 1 or "worker" in run.prepared.small) and not state.acted and not fails_a_check:
+        state.help.stall = "the worker's claim was refused, and it had changed nothing"
     state.spent.repairs += 1
     run.note(RepairRequested(message=refusal.message, turn=state.turn))
 

@@ -8,7 +8,7 @@ from temporalio import workflow
 from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 
-from sklo.config import RunConfig, Step
+from sklo.config import Artifact, RunConfig, Step
 from sklo.errors import ErrorCode, RunError
 from sklo.history.events import ApprovalRequested, Headline, Note, RunFinished, SignalAwaited
 from sklo.history.handover import BegunCall
@@ -100,16 +100,27 @@ class Runtime:
         return [*self.prepared.inputs, *self.state.inputs]
 
     @property
+    def gates(self) -> list[str]:
+        return [*self.config.required_signals, *self.state.gates]
+
+    @property
     def open_gates(self) -> list[str]:
         """The required signals that have not been granted."""
         granted = {name for name, decision in self.state.signals.items() if decision.granted}
-        return [name for name in self.config.required_signals if name not in granted]
+        return [name for name in self.gates if name not in granted]
+
+    def artifact(self, path: str) -> Artifact:
+        declared = self.config.artifact(path)
+        return declared.model_copy(update={"contract": declared.contract or self.state.contracts.get(path)})
 
     def context_size(self, role: RoleName) -> int | None:
         return self.state.context_sizes.get(role, self.config.roles[role].context_size)
 
     def has_tools(self, role: RoleName) -> bool:
         return any(self.config.allows(role, tool.source, tool.changes) for tool in self.prepared.tools.values())
+
+    def can_call(self, role: RoleName) -> bool:
+        return self.has_tools(role) and role not in self.state.toolless
 
     def position(self, talk: Conversation, *, last: bool = False) -> Position:
         """Where a conversation's next round stands, or its last one."""

@@ -5,15 +5,12 @@ from collections.abc import Callable
 from temporalio import workflow
 
 from sklo.errors import RunError
-from sklo.history.events import ApprovalDecided, ApprovalRequested, HeldCall, SignalAwaited, SignalReceived
-from sklo.history.signals import MAX_SIGNALS
+from sklo.history.events import ApprovalDecided, ApprovalRequested, HeldCall, SignalAwaited, SignalReceived, Warned
+from sklo.history.signals import INBOX_CHARS, MAX_SIGNALS
 from sklo.history.state import Decision
 from sklo.text import clip
 from workflows import endings, guards, prompts
 from workflows.runtime import Runtime, heed_cancel
-
-_INBOX_CHARS = 200_000
-_HEARD = 10
 
 
 def receive(run: Runtime, signal: SignalReceived) -> None:
@@ -28,7 +25,9 @@ def receive(run: Runtime, signal: SignalReceived) -> None:
                 _tell(run, prompts.said(decision), own_words=True)
         case "signal" if signal.name not in state.signals:  # The first answer stands.
             required = run.given.get("required_signals") if isinstance(run.given, dict) else None
-            expected = not required or (isinstance(required, list) and signal.name in required)
+            expected = (
+                not required or signal.name in state.gates or (isinstance(required, list) and signal.name in required)
+            )
             if len(state.signals) < MAX_SIGNALS or (required and expected):
                 state.signals[signal.name] = decision.model_copy(update={"message": _short(decision.message)})
             if decision.granted and expected:
@@ -43,19 +42,34 @@ def _short(message: str | None) -> str | None:
 
 def _tell(run: Runtime, text: str, *, own_words: bool) -> None:
     state = run.state
-    if sum(map(len, state.inbox)) < _INBOX_CHARS:
-        state.inbox.append(text)
+    if sum(map(len, [*state.inbox, text])) > INBOX_CHARS:
+        run.note(Warned(message=endings.inbox_full(text)))
+        return
+    state.inbox.append(text)
     if own_words:
-        state.must_hear, state.heard = True, [*state.heard, clip(text, 2000)][-_HEARD:]
+        state.must_hear = True
+        remember(run, text)
 
 
-def empty_inbox(run: Runtime) -> list[str]:
-    """What has arrived since the worker's last round. A required signal that was rejected ends the run here."""
+def remember(run: Runtime, text: str) -> None:
+    """Keeps words for guided requests and for after a compaction. Past the limit, the oldest that were passed on go."""
+    heard = run.state.heard
+    heard.append(text)
+    while sum(map(len, heard)) > INBOX_CHARS and heard[0] not in run.state.inbox:
+        del heard[0]
+
+
+def deliver(run: Runtime) -> None:
+    """Gives the worker what has arrived since its last round. A required signal that was rejected ends the run here."""
+    state, talk = run.state, run.state.worker
     for name in run.open_gates:
-        if name in run.state.signals:
-            raise RunError("signal_rejected", endings.rejected(name, run.state.signals[name]))
-    inbox, run.state.inbox, run.state.must_hear = run.state.inbox, [], False
-    return inbox
+        if name in state.signals:
+            raise RunError("signal_rejected", endings.rejected(name, state.signals[name]))
+    for text in state.inbox:
+        talk.transcript = talk.transcript.tell(text)
+    if state.must_hear:
+        state.help.drafted.clear()  # Those drafts didn't know of it.
+    state.inbox, state.must_hear = [], False
 
 
 async def answer_wait(run: Runtime, name: str) -> None:

@@ -8,9 +8,8 @@ from sklo.history.protocol import AgentTurn, InvalidReply, read_reply
 from sklo.history.state import Claim, StepRecord
 from sklo.history.work import CheckpointRequest, ModelResult
 from sklo.text import clip
-from workflows import endings, guidance, prompts, schemas, signals
+from workflows import endings, guidance, moves, prompts, signals
 from workflows.dialogue import converse, text_of
-from workflows.rounds import NoToolSupport
 from workflows.runtime import Runtime, perform
 
 MAX_MEMORY_CHARS = 64_000
@@ -21,17 +20,14 @@ async def take_turn(run: Runtime) -> Claim:
     """Begins a turn, or goes on with the one that is open."""
     if not run.state.in_turn:
         _begin(run)
-    if run.config.guidance == "on":
-        guidance.take_over(run, "guidance is on")
-    claim = None if run.state.guided else await _by_the_model(run)
-    claim = claim or await guidance.guided_turn(run)
+    claim = await _work(run)
     await finish(run, claim)
     return claim
 
 
 def _begin(run: Runtime) -> None:
     state, talk, budget = run.state, run.state.worker, run.config.budget
-    if state.spent.turns >= budget.turns:
+    if state.spent.turns >= budget.turns and not state.must_hear:  # A person's words always get their turn.
         raise RunError("budget_exhausted", endings.out_of_turns(budget.turns, state))
     run.renew_if_long()
     state.turn, state.in_turn, state.acted = state.turn + 1, True, False
@@ -41,7 +37,7 @@ def _begin(run: Runtime) -> None:
     talk.correcting = talk.wrapping_up = False
     started = TurnStarted(step=state.step + 1, step_text=run.step.text, repair=bool(state.repair))
     run.note(started.model_copy(update={"role": "worker", "turn": state.turn, "round": 0}))
-    if state.guided or not (talk.transcript.head or talk.transcript.unsent):
+    if not (talk.transcript.head or talk.transcript.unsent):
         opening = Transcript(tokens=run.prepared.overhead_tokens["worker"])
         talk.transcript = opening.tell(prompts.recap(run.config, state, run.inputs, run.prepared.schemas))
     elif state.turn == 1:  # A follow-up: the transcript is an earlier run's, and the goal is new.
@@ -51,32 +47,21 @@ def _begin(run: Runtime) -> None:
     state.briefed_step = state.step
 
 
-async def _by_the_model(run: Runtime) -> Claim | None:
-    """The model's own turn, or None if guidance has to take over."""
+async def _work(run: Runtime) -> Claim:
     state, talk = run.state, run.state.worker
 
-    def between_rounds() -> None:
+    async def before_round() -> Claim | None:
         if talk.round:
             run.renew_if_long()
-        for text in signals.empty_inbox(run):
-            talk.transcript = talk.transcript.tell(text)
+        signals.deliver(run)
+        if "worker" in state.toolless and run.has_tools("worker") and not guidance.is_available(run):
+            raise RunError("provider_rejected", endings.no_tool_support(run.config))
+        return None if talk.wrapping_up or talk.moves else await guidance.before_round(run)
 
     def schema() -> str | None:
-        may_wait = bool(run.open_gates) or not run.config.required_signals
-        return None if run.config.ask else schemas.agent_turn(run.on_last_step, may_wait, run.open_gates)
+        return None if run.config.ask else moves.replies(run)
 
-    try:
-        if "worker" in state.toolless and run.has_tools("worker"):
-            raise NoToolSupport("its server says so")
-        claim = await converse(run, talk, lambda result: _read(run, result), schema, between_rounds)
-    except NoToolSupport as reason:
-        if guidance.take_over(run, "the model has no tool support"):
-            return None
-        raise RunError("provider_rejected", endings.no_tool_support(run.config, str(reason))) from None
-    except RunError as error:
-        if error.code == "no_progress" and guidance.take_over(run, str(error).partition(". Try")[0], only_if_owed=True):
-            return None
-        raise
+    claim = await converse(run, talk, lambda result: _read(run, result), schema, before_round)
     if not claim and run.config.ask:
         raise RunError("budget_exhausted", endings.out_of_turns(1, state))
     return claim or Claim(reply=AgentTurn(action="continue", summary="The turn used up its rounds."), by="runtime")
@@ -88,8 +73,8 @@ def _read(run: Runtime, result: ModelResult) -> Claim:
     if config.ask:
         return Claim(reply=AgentTurn(action="complete", summary=clip(text_of(result), 2000)), answer=result.text)
     reply = read_reply(AgentTurn, text_of(result))
-    if reply.signal and config.required_signals and reply.signal not in config.required_signals:
-        names = ", ".join(f'"{name}"' for name in config.required_signals)
+    if reply.signal and run.gates and reply.signal not in run.gates:
+        names = ", ".join(f'"{name}"' for name in run.gates)
         raise InvalidReply(f'there is no signal "{reply.signal}". The signals are, exactly: {names}')
     if claimed_input := next((path for path in reply.artifacts if path in run.inputs), None):
         raise InvalidReply(f'"{claimed_input}" is an input, which can\'t be an artifact')

@@ -42,7 +42,6 @@ _ANNOUNCEMENT = (
     rf"|this {_DOCUMENT} (?:will contain .{{0,80}}|contains the (?:\w+ ){{0,3}}{_DOCUMENT})"
     rf"|{_ITSELF} {_MADE}(?: successfully)?|let me know if .{{0,80}}|sure|certainly"
 )
-_SLOT_PATTERN = re.compile(_SLOT)
 _EMPTY_PHRASE = re.compile(
     rf"(?:[\w ]{{1,40}}:\s*)?(?:{_FILLER}|(?:(?:{_SLOT})[^\w<\[{{]{{0,3}})++"
     rf"|[\s!-/:-@\[-`{{-~\u2013\u2014…]*)|{_ANNOUNCEMENT}",
@@ -91,11 +90,6 @@ def is_protocol_reply(text: str) -> bool:
     """True for a worker's closing reply that was saved in place of the content."""
     found = jsontext.objects_in(text) if len(text) < LONGEST and text.lstrip().startswith("{") else []
     return len(found) == 1 and "summary" in found[0] and found[0].get("action") in ("complete", "step_done", "continue")
-
-
-def slots(text: str) -> list[str]:
-    """Blanks such as [date] or <host_name> that are still to be filled in."""
-    return [match[0] for match in _SLOT_PATTERN.finditer(text) if not text.startswith("(", match.end())]
 
 
 def _stands_in(row: str, *, in_list: bool) -> bool:

@@ -15,6 +15,8 @@ from sklo.history.messages import Message, ToolSpec
 
 Lookup = Callable[[str, Mapping[str, object] | None], Awaitable[Fields]]
 """Fetches a URL, by POST if given a body. Anything but a JSON success comes back empty."""
+SMALL_PARAMETERS = 5_000_000_000
+"""Below this, a model is asked one small thing at a time."""
 
 Feature = Literal[
     "a user message after a tool result",
@@ -62,6 +64,11 @@ class ModelFacts:
     """What the model's chat template leaves out, with the cure."""
     applies_template: bool = False
     """Whether the server has llama.cpp's /apply-template."""
+    parameters: int | None = None
+
+    @property
+    def is_small(self) -> bool:
+        return 0 < (self.parameters or 0) < SMALL_PARAMETERS
 
 
 class Dialect(Protocol):

@@ -70,6 +70,7 @@ class Ollama:
             models=tuple(model.text("name") for model in tags.each("models")) if tags else None,
             largest_context=trained,
             template_fault=ollama_template_fault(shown.raw),
+            parameters=info.integer("general.parameter_count"),
         )
 
 

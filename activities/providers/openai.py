@@ -1,5 +1,6 @@
 """OpenAI's chat completions, as OpenAI, OpenRouter, llama.cpp, vLLM and LM Studio serve them."""
 
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from activities.providers.dialect import (
@@ -112,7 +113,8 @@ class OpenAI:
             return ModelFacts(size, "tools" in taken, names, ignored=ignored)
         props = await lookup(f"{root}/props", None)
         if props["default_generation_settings"].integer("n_ctx"):
-            return _llama_cpp(props)
+            served = model or next(iter(listed), model)
+            return replace(_llama_cpp(props), parameters=served["meta"].integer("n_params"))
         for entry in (await lookup(f"{root}/api/v1/models", None)).each("models"):  # LM Studio
             for instance in entry.each("loaded_instances"):
                 if role.model in (entry.text("key"), entry.text("id"), instance.text("id")):

@@ -18,6 +18,8 @@ _COMMANDS = {
         "ask": "starting:ask",
         "batch": "batching:batch",
         "continue": "changes:follow_up",
+        "plan": "checking:plan",
+        "check": "checking:check",
         "demo": "starting:demo",
         "retry": "starting:retry",
         "schedule": "schedules:app",

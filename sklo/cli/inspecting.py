@@ -80,7 +80,7 @@ async def doctor(
     Parameters
     ----------
     probe
-        Send four short requests that test the models as worker and as validator.
+        Test the worker's model with two short requests, and measure the validator's on planted errors with 24.
     """
     found = []
     async for diagnosis in _diagnose(flags.resolve(run_file, model_flags, defaults=_ANY_GOAL), probe):

@@ -116,6 +116,8 @@ def _of_the_run(event: ev.Event) -> Line:
             return f"  checkpoint: {count(event.files, 'file')}{left_out}", "dim"
         case ev.RunHandedOver():
             return f"Handed over to Sklo {event.version}", "bold"
+        case ev.Warned():
+            return f"warning: {event.message}", "warn"
         case ev.RunRetried():
             return "Retried, with a fresh budget", "bold"
         case ev.RunFinished():

@@ -46,6 +46,8 @@ def print_outcome(report: Report) -> None:
         passed = f"{figure(artifact.size)} bytes, sha256 {(artifact.sha256 or '')[:12]}"
         state = count(len(artifact.violations), "violation") if artifact.violations else passed
         say(f"  {report.config.get('work_dir')}/{artifact.path} ({state if artifact.checked else 'not checked yet'})")
+        if values := list(dict.fromkeys(found.value for found in artifact.unsupported)):
+            say(f"    in no evidence: {one_line(', '.join(values), 400)}", "warn")
     for violation in report.violations[:20]:
         say(f"    {violation.artifact} {violation.pointer}".rstrip() + f": {one_line(violation.message, 300)}", "bad")
     issues = (report.verdict or {}).get("issues")

@@ -51,6 +51,7 @@ class Artifact(Section):
     contract: str | None = None
     sections: tuple[Text, ...] = ()
     cites_evidence: bool = False
+    grounded: bool = False
     may_preexist: bool = False
 
     @model_validator(mode="before")
@@ -113,6 +114,7 @@ class RunConfig(Section):
     planning: bool = False
     steps: Annotated[tuple[Step, ...], Field(max_length=200)] = ()
     validation: Annotated[Literal["off", "advisory", "required"], AnyCase] = "required"
+    judging: Annotated[Literal["auto", "statements", "whole"], AnyCase] = "auto"
     guidance: Annotated[Literal["auto", "on", "off"], AnyCase] = "auto"
     tools: Annotated[ToolMode, AnyCase] = "default"
     approval: Annotated[Literal["none", "risky", "changes"], AnyCase] = "risky"
@@ -130,6 +132,7 @@ class RunConfig(Section):
     contracts: tuple[str, ...] = ()
     checks: tuple[Text, ...] = ()
     ask: bool = False
+    only: Literal["check", "plan"] | None = None
     scripted: bool = False
     batch: str | None = None
     budget: Budget = Field(default_factory=Budget)
@@ -152,7 +155,11 @@ class RunConfig(Section):
 
     @property
     def active_roles(self) -> list[RoleName]:
+        if self.only == "plan":
+            return ["planner"]
         roles: list[RoleName] = ["planner", "worker"] if self.planning and not self.steps else ["worker"]
+        if self.only == "check":
+            roles = []
         return roles if self.validation == "off" else [*roles, "validator"]
 
     def with_roles(self, roles: Mapping[RoleName, Role]) -> Self:

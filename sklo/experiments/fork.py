@@ -15,7 +15,7 @@ from sklo.client.inheriting import config_under
 from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig
 from sklo.errors import SkloError
-from sklo.history.state import Conversation, RunState
+from sklo.history.state import Conversation, Help, RunState
 from sklo.history.work import Origin, Resume, Setup
 from sklo.services.notices import Notices
 from sklo.settings import Layer
@@ -167,8 +167,9 @@ def inherited_state(state: RunState, old: RunConfig, new: RunConfig, missing: tu
     before, after = old.roles.worker, new.roles.worker
     same_worker = (before.endpoint, before.model, old.guidance) == (after.endpoint, after.model, new.guidance)
     fresh: Layer = {"signals": {}, "inbox": inbox, "context_sizes": {}, "toolless": [], "started": None, "tokens": None}
-    if state.guided:  # A guided worker has had no conversation, only a briefing that is now out of date.
-        fresh |= {"guided": same_worker, "worker": Conversation(role="worker")}
+    fresh |= {"guided": state.guided and same_worker, "help": Help(drafted=state.help.drafted)}
+    if state.guided and not state.help.answers:  # Guidance of format 1 left only a briefing, which is out of date.
+        fresh["worker"] = Conversation(role="worker")
     return state.model_copy(update=fresh)
 
 

@@ -3,14 +3,16 @@
 The workflow writes its own decisions to history as *notes*. The other events are read off activities and signals.
 """
 
+import re
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from sklo.config import RunConfig, Step
+from sklo.config import RESERVED_SIGNALS, RunConfig, Step
 from sklo.history.grounding import Judgement
 from sklo.history.messages import ToolCall
-from sklo.history.protocol import Action, Issue
+from sklo.history.protocol import Action, Issue, Plan
 from sklo.history.work import ArtifactReport, Fault, ModelResult, Origin, Position, ToolOutcome, Violation
 from sklo.record import Actor, Body, Failure, JsonObject, Record, Ref, RoleName
 from sklo.text import one_line
@@ -53,9 +55,27 @@ class PlanCreated(Event):
     steps: tuple[Step, ...]
     inputs: tuple[str, ...] = ()
     artifacts: tuple[str, ...] = ()
+    signals: tuple[str, ...] = ()
+    contracts: dict[str, str] = Field(default_factory=dict)
+    """By artifact."""
     by: Literal["config", "model", "runtime"]
     done: int = 0
     """How many steps a fork inherits as finished."""
+
+    @classmethod
+    def of(cls, plan: Plan, goal: str, contracts: Collection[str], inputs: tuple[str, ...]) -> "PlanCreated":
+        """A planner's signal or contract counts only if it stands in the goal."""
+        named = [name for name in plan.signals if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", goal)]
+        return cls(
+            steps=plan.steps,
+            inputs=inputs,
+            artifacts=tuple(file.path for file in plan.artifacts),
+            signals=tuple(dict.fromkeys(name for name in named if name.strip() and name not in RESERVED_SIGNALS)),
+            contracts={
+                file.path: file.contract for file in plan.artifacts if file.contract and file.contract in contracts
+            },
+            by="model",
+        )
 
 
 class TurnStarted(Event):
@@ -202,7 +222,7 @@ class VerdictGiven(Event):
     advisory: bool = False
     parts: int = 1
     narrow: bool = False
-    """Whether guidance asked about each value, in place of one question about the whole."""
+    """Whether it was asked about each statement, in place of one question about the whole."""
     judged: tuple[Judgement, ...] = ()
     """Of the statements in the last checks, if it was asked about each."""
 
@@ -284,6 +304,11 @@ class ApprovalDecided(Event):
     message: str | None = None
 
 
+class Warned(Event):
+    type: Literal["run.warning"] = "run.warning"
+    message: str
+
+
 class RunFinished(Event):
     type: Literal["run.finished"] = "run.finished"
     status: Literal["completed", "failed", "cancelled"]
@@ -313,6 +338,7 @@ Note = Annotated[
     | ApprovalRequested
     | ApprovalDecided
     | RunHandedOver
+    | Warned
     | RunFinished,
     Field(discriminator="type"),
 ]

@@ -1,4 +1,4 @@
-"""How an artifact's statements stand to the evidence."""
+"""How an artifact's statements stand to the evidence, and what the checks refuse."""
 
 from typing import Literal
 
@@ -32,6 +32,8 @@ class Statement(Place):
     """A sentence, list item or table row of a text, or a value of a structured file."""
 
     text: str
+    words: str | None = None
+    """What it says besides its citations, if it has some and says anything."""
     citations: tuple[Citation, ...] = ()
     match: Literal["matched", "refused", "none"] = "none"
     """Whether its literals stand in the lines that it cites, or in the evidence if it cites none.
@@ -51,3 +53,12 @@ class Judgement(Record):
     statement: int
     """Its index among the artifact's statements."""
     holds: bool
+
+
+class Violation(Record):
+    artifact: str
+    assertion: str
+    pointer: str = ""
+    message: str
+    statement: str | None = None
+    """The statement that is refused, as it stands in the file."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from sklo.history import work
+from sklo.history import inquiries, work
 from sklo.history.inspection import Inspection, InspectRequest
 from sklo.record import Record
 
@@ -27,6 +27,8 @@ PREVIEW = Operation("preview", work.ToolRequest, work.Preview)
 ASSERT = Operation("check_assertions", work.AssertRequest, work.Assertions)
 LAY_OUT = Operation("lay_out_exhibits", work.ExhibitRequest, work.Exhibits)
 RECHECK = Operation("recheck_hashes", work.Recheck, work.Assertions)
+DRAFT = Operation("draft", inquiries.DraftRequest, inquiries.Drafted)
+JUDGE = Operation("judge", inquiries.JudgeRequest, inquiries.Judged)
 BASELINE = Operation("baseline", work.CheckpointRequest, work.Checkpoint)
 CHECKPOINT = Operation("checkpoint", work.CheckpointRequest, work.Checkpoint)
 FINISH = Operation("finish", work.FinishRequest, work.Finished)

@@ -29,10 +29,21 @@ class Answer(Record):
         return {key: item for key, item in value.items() if item not in (None, "") or key == "summary"}
 
 
+class PlannedFile(Answer):
+    path: WorkspacePath
+    contract: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, value: object) -> object:
+        return {"path": value} if isinstance(value, str) else value
+
+
 class Plan(Answer):
     steps: Annotated[tuple[Step, ...], Field(min_length=1, max_length=100)]
     inputs: tuple[str, ...] = ()
-    artifacts: Annotated[tuple[WorkspacePath, ...], Field(max_length=100)] = ()
+    artifacts: Annotated[tuple[PlannedFile, ...], Field(max_length=100)] = ()
+    signals: Annotated[tuple[str, ...], Field(max_length=100)] = ()
 
 
 class AgentTurn(Answer):

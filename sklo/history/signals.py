@@ -8,6 +8,8 @@ from sklo.text import clip, well_formed
 
 MAX_SIGNALS = 200
 MAX_MESSAGE_CHARS = 20_000
+INBOX_CHARS = 200_000
+"""Of messages that the worker has yet to get."""
 _REFUSALS = ("false", "no", "reject", "rejected", "deny", "denied")
 
 
@@ -22,7 +24,7 @@ def interpret(name: str, payloads: Sequence[bytes]) -> SignalReceived:
             said = _text(first) or message or _text(details.get("text"))
             return SignalReceived(name=name, kind="say", sender=sender, message=said)
         case "approve" | "deny":
-            granted = name == "approve" and not _refuses(details.get("approved"))
+            granted = name == "approve" and not _withholds(details)
             call_id = _text(first, 200) or _text(details.get("call_id"), 200)
             return SignalReceived(
                 name=name, kind="approval", granted=granted, call_id=call_id, sender=sender, message=message
@@ -30,7 +32,7 @@ def interpret(name: str, payloads: Sequence[bytes]) -> SignalReceived:
         case "reject":
             rejected = _text(first, 200) or _text(details.get("name"), 200) or ""
             return SignalReceived(name=rejected, kind="signal", granted=False, sender=sender, message=message)
-    granted = first is not False and first != "false" and not _refuses(details.get("approved"))
+    granted = not _says_no(first) and not _withholds(details)
     message = message or (_text(first) if isinstance(first, str) else None)
     return SignalReceived(name=name, kind="signal", granted=granted, sender=sender, message=message)
 
@@ -47,5 +49,10 @@ def _text(value: object, limit: int = MAX_MESSAGE_CHARS) -> str | None:
     return None if value in (None, "") else clip(well_formed(str(value)), limit)
 
 
-def _refuses(approved: object) -> bool:
-    return approved is not None and (not approved or str(approved).lower() in _REFUSALS)
+def _says_no(value: object) -> bool:
+    return str(value).strip(" .!\n").lower() in _REFUSALS
+
+
+def _withholds(details: dict[str, object]) -> bool:
+    answers = [details[key] for key in ("approved", "granted") if details.get(key) is not None]
+    return any(not answer or _says_no(answer) for answer in answers)

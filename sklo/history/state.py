@@ -3,6 +3,7 @@
 from pydantic import BaseModel, ConfigDict, Field
 
 from sklo.config import Step
+from sklo.history.grounding import Violation
 from sklo.history.messages import ToolCall, Transcript
 from sklo.history.protocol import AgentTurn
 from sklo.record import Actor, Body, Record, Ref, RoleName
@@ -41,7 +42,11 @@ class Conversation(Mutable):
     """What the last reply asked for and has not yet been given."""
     correcting: bool = False
     wrapping_up: bool = False
+    moves: str | None = None
+    """The reply schema of the next round, if it is a guided one."""
     repeats: Repeats = Field(default_factory=Repeats)
+    compacted: list[Ref] = Field(default_factory=list)
+    """The heads that its transcript had before each compaction."""
 
 
 class StepRecord(Mutable):
@@ -66,6 +71,17 @@ class Spent(Mutable):
     repairs: int = 0
 
 
+class Help(Mutable):
+    """What guidance knows."""
+
+    stall: str | None = None
+    """How the last round got nowhere, which makes the next a guided one."""
+    answers: Ref | None = None
+    drafted: dict[str, list[str]] = Field(default_factory=dict)
+    """The files that stand as guidance wrote them, each with the pointers of the values that queries gave."""
+    rewrites: dict[str, int] = Field(default_factory=dict)
+
+
 class RunState(Mutable):
     steps: list[Step] = Field(default_factory=list)
     """Empty until the run has its plan."""
@@ -84,11 +100,16 @@ class RunState(Mutable):
     inputs: list[str] = Field(default_factory=list)
     unread: list[str] = Field(default_factory=list)
     repair: str | None = None
-    faults: dict[str, list[str]] = Field(default_factory=dict)
-    """What the last refusal said, by artifact."""
+    objections: list[Violation] = Field(default_factory=list)
+    """What the last refusal found, and guidance has yet to mend."""
+    gates: list[str] = Field(default_factory=list)
+    contracts: dict[str, str] = Field(default_factory=dict)
+    """The plan adds these signals to the required ones, and these contracts to artifacts that have none."""
     acted: bool = False
     """Whether this turn has changed anything."""
     guided: bool = False
+    """Whether guidance has ever helped."""
+    help: Help = Field(default_factory=Help)
     toolless: list[RoleName] = Field(default_factory=list)
     context_sizes: dict[RoleName, int] = Field(default_factory=dict)
     """Sizes that a server has since reported to be smaller than the configured ones."""

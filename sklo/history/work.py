@@ -7,9 +7,11 @@ from pydantic import Field
 from sklo.config import Artifact, RunConfig, ToolSource
 from sklo.config.mcp_config import McpServer
 from sklo.history.grounding import Unsupported
+from sklo.history.grounding import Violation as Violation
 from sklo.history.messages import ToolCall, ToolSpec, Transcript
 from sklo.history.state import RunState
 from sklo.record import Body, JsonObject, Record, Ref, RoleName
+from sklo.text import count
 
 
 class Position(Record):
@@ -31,6 +33,8 @@ class Setup(Record):
     sandboxed: bool
     learnt_context: tuple[RoleName, ...] = ()
     output_limits: dict[RoleName, int] = Field(default_factory=dict)
+    own_prompts: tuple[RoleName, ...] = ()
+    """The roles whose prompt the user wrote."""
 
     def offered(self, role: RoleName) -> list[ToolSpec]:
         return [tool for tool in self.tools if self.config.allows(role, tool.source, tool.changes)]
@@ -39,6 +43,23 @@ class Setup(Record):
 class ToolTraits(Record):
     source: ToolSource
     changes: bool
+
+
+class Score(Record):
+    """How a validator did on true statements and on as many with a planted error."""
+
+    planted: int
+    caught: int
+    false_alarms: int
+
+    @property
+    def is_good(self) -> bool:
+        return self.caught >= 0.85 * self.planted and self.false_alarms <= 0.1 * self.planted
+
+    @property
+    def summary(self) -> str:
+        alarms = f"{count(self.false_alarms, 'false alarm')} in {self.planted} true statements"
+        return f"caught {self.caught} of {self.planted} planted errors, with {alarms}"
 
 
 class Prepared(Record):
@@ -58,6 +79,11 @@ class Prepared(Record):
     """What each role's prompt and tools take of its context."""
     sandboxed: bool
     toolless: tuple[RoleName, ...] = ()
+    small: tuple[RoleName, ...] = ()
+    """The roles whose model has few parameters, by its server's word."""
+    named_contracts: tuple[str, ...] = ()
+    """Those that stand in the goal and that no declared artifact has."""
+    validator_score: Score | None = None
     warnings: tuple[str, ...] = ()
 
 
@@ -118,8 +144,6 @@ class Ask(Record):
     """Used only if the role sets none."""
     brief: bool = False
     """A short answer is wanted: thinking is turned off unless the role sets it, or else given room beyond the limit."""
-    draft_of: str | None = None
-    """The artifact whose content is asked for."""
 
 
 class ModelRequest(Ask):
@@ -148,7 +172,7 @@ class ModelResult(Record):
     answer: str | None = None
     """The JSON objects in a text that is too long for history."""
     draft: Body | None = None
-    """The arguments that would write such a text to the artifact that it is a draft of."""
+    """Only in format 1: the arguments that would write such a text to an artifact."""
     reasoning: Body | None = None
     calls: tuple[ToolCall, ...] = ()
     finish_reason: str | None = None
@@ -204,18 +228,14 @@ class ToolOutcome(Record):
     """What a changing call did to the workspace."""
     seen: Ref | None = None
     """The files as the worker has now seen them, if this call changed that."""
+    gist: str | None = None
+    """A hash of a long output without its timings, by which a repeated one is known."""
+    interrupted: bool | None = None
 
 
 class ToolResult(Record):
     outcome: ToolOutcome
     transcript: Transcript | None = None
-
-
-class Violation(Record):
-    artifact: str
-    assertion: str
-    pointer: str = ""
-    message: str
 
 
 class ArtifactReport(Record):
@@ -237,6 +257,12 @@ class AssertRequest(Record):
     written: tuple[str, ...]
     found: tuple[Violation, ...] = ()
     """Violations that the workflow found itself: unread inputs and failed checks."""
+    baseline: Ref | None = None
+    inputs: tuple[str, ...] = ()
+    """Those that the plan added."""
+    said: tuple[str, ...] = ()
+    transcripts: tuple[Ref, ...] = ()
+    """The worker's, oldest first, for the results of its calls."""
 
 
 class Assertions(Record):
@@ -252,6 +278,8 @@ class ExhibitRequest(Record):
     artifacts: tuple[ArtifactReport, ...]
     inputs: tuple[str, ...]
     room_chars: int
+    baseline: Ref | None = None
+    snapshot: Ref | None = None
 
 
 class Exhibit(Record):
@@ -316,11 +344,16 @@ class Preview(Record):
 
 class SurveyRequest(Record):
     setup: Ref
-    patterns: tuple[str, ...]
+    patterns: tuple[str, ...] = ()
+    """By default, whatever the goal names."""
+    listing: int = 0
+    """In place of a search, list this many files."""
 
 
 class Survey(Record):
     files: tuple[str, ...]
+    absent: tuple[str, ...] = ()
+    """The names of text files that don't exist."""
 
 
 class Recheck(Record):

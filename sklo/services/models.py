@@ -20,6 +20,8 @@ OPENAI_SERVERS = ("http://127.0.0.1:8080/v1", "http://127.0.0.1:1234/v1")
 
 def settle(config: RunConfig, notices: Notices, others: Sequence[str] = OPENAI_SERVERS) -> RunConfig:
     """`config` with a server and a model for every role, both ready for use."""
+    if not config.active_roles:
+        return config
     if not config.roles.worker.endpoint:
         config = settings.with_worker(config, find(config.roles.worker, others) or _on_ollama(config, notices))
         if not config.roles.worker.model:

@@ -19,8 +19,8 @@ from sklo.history.events import ProviderRequest
 from sklo.history.handover import replaced
 from sklo.history.work import ModelRequest, Progress
 from sklo.temporal import RUN_WORKFLOW, Namespace
-from sklo.trace import joining
 from sklo.temporal.large_payloads import make_whole
+from sklo.trace import joining
 from sklo.trace.projection import Trace, start_input
 
 _UNCLAIMED = timedelta(seconds=5)

@@ -43,7 +43,7 @@ class Rebuild:
         self._begun: dict[str, BegunCall] = {}
         self._held_call: str | None = None
         self._decision: Decision | None = None
-        self._faults: dict[str, list[str]] = {}
+        self._objections: list[work.Violation] = []
         self._guided_writes: int | None = None
         """How many files a guided turn has yet to write, once it has begun to."""
         self._checkpoint_due = self._cancelled = False
@@ -177,7 +177,7 @@ class Rebuild:
                 talk.correcting = talk.wrapping_up = False
                 self._reply, self._begun, self._guided_writes = None, {}, None
                 if not note.repair:
-                    state.faults = {}
+                    state.objections = []
             case ev.StepFinished() if not self._on_last_step:
                 state.step, state.claim, talk.repeats = state.step + 1, None, Repeats()
             case ev.GuidanceStarted():
@@ -185,7 +185,7 @@ class Rebuild:
             case ev.VerdictGiven():
                 self._blame((issue.artifact, f"{issue.problem} {issue.fix}".strip()) for issue in note.issues)
             case ev.RepairRequested():
-                state.claim, state.repair, state.faults = None, note.message, self._faults
+                state.claim, state.repair, state.objections = None, note.message, self._objections
                 state.spent.repairs += 1
             case ev.ApprovalRequested():
                 self._held_call, self._decision = note.call_id, None
@@ -207,9 +207,7 @@ class Rebuild:
         ]
 
     def _blame(self, faults: Iterable[tuple[str, str]]) -> None:
-        self._faults = {}
-        for artifact, fault in faults:
-            self._faults.setdefault(artifact, []).append(fault)
+        self._objections = [work.Violation(artifact=path, assertion="", message=text) for path, text in faults]
 
     def _ask(self, request: Record) -> None:
         """A run that was failing is left just before that, where it meets the same end or gets past it."""
@@ -242,7 +240,12 @@ class Rebuild:
         if _is_guided_write(begun.call) and self._guided_writes is None:
             due = state.owed if self._on_last_step else state.steps[state.step].artifacts
             self._guided_writes = len(
-                [path for path in due if path in state.faults or path not in state.written] or due
+                [
+                    path
+                    for path in due
+                    if path in {found.artifact for found in state.objections} or path not in state.written
+                ]
+                or due
             )
         if begun.call.by == "model" or begun.call.name != "read_file":
             self._begun[begun.call.id] = begun

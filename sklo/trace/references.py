@@ -6,8 +6,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 from sklo.errors import RunError
-from sklo.history import work
+from sklo.history import inquiries, work
 from sklo.history.messages import Transcript
+from sklo.history.state import Conversation, Help
 from sklo.record import Body, Ref
 from sklo.store import Store
 from sklo.store.changes import Edits
@@ -65,6 +66,12 @@ def _within(value: object) -> Iterator[_Reference]:
             yield "blob", value.sha256
         case Transcript():
             yield from (("link", value.head), ("request", value.request))
+        case inquiries.Progressed():
+            yield "link", value.answers
+        case Conversation():
+            yield from (("link", head) for head in value.compacted)
+        case Help():
+            yield "link", value.answers
         case work.Progress():
             yield "request", value.request
         case work.Prepared():

@@ -7,6 +7,7 @@ from typing import Literal, cast
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from sklo.history import events as ev
+from sklo.history.grounding import Unsupported
 from sklo.history.state import Spent
 from sklo.history.work import Origin, Violation
 from sklo.record import Body, Failure, JsonObject, Record, RoleName
@@ -28,6 +29,8 @@ class ArtifactStatus(Record):
     size: int | None = None
     checked: bool = False
     violations: tuple[Violation, ...] = ()
+    unsupported: tuple[Unsupported, ...] = ()
+    """Its literals that are in no evidence."""
 
 
 class StepStatus(Record):
@@ -131,6 +134,8 @@ def _apply(folded: Report, event: ev.Event, store: Store) -> None:
             folded.summary = event.summary
         case ev.MemorySaved():
             folded.memory |= event.memory
+        case ev.Warned():
+            folded.warnings = (*folded.warnings, event.message)
         case ev.GuidanceStarted():
             folded.guided = True
         case ev.AssertionsChecked():
@@ -138,7 +143,12 @@ def _apply(folded: Report, event: ev.Event, store: Store) -> None:
             for found in event.artifacts:
                 own = tuple(violation for violation in event.violations if violation.artifact == found.path)
                 by_path[found.path] = ArtifactStatus(
-                    path=found.path, sha256=found.sha256, size=found.size, checked=True, violations=own
+                    path=found.path,
+                    sha256=found.sha256,
+                    size=found.size,
+                    checked=True,
+                    violations=own,
+                    unsupported=found.unsupported,
                 )
             folded.artifacts, folded.violations, folded.verdict = list(by_path.values()), event.violations, None
         case ev.VerdictGiven():
@@ -162,7 +172,7 @@ def awaited(trace: Trace) -> ev.SignalAwaited | ev.ApprovalRequested | None:
         match event:
             case ev.SignalReceived():
                 answers.append(event)
-            case ev.RunHandedOver():
+            case ev.RunHandedOver() | ev.Warned():
                 continue
             case ev.SignalAwaited():
                 return None if any(a.kind == "signal" and a.name == event.name for a in answers) else event

@@ -92,3 +92,13 @@ async def test_a_call_that_outlasts_the_grace_is_stopped_and_not_repeated(sklo, 
     await workers.start("second")
     assert outcome(await sklo.wait()) == "completed"
     assert ledger(sklo.work) == ["paid"] and "outcome is unknown" in sklo.asked()[-1].prompt
+
+
+async def test_a_check_that_a_crash_cut_short_is_run_again_and_not_held_against_the_model(fragile, own_stack):
+    check = "test -e started || { touch started; sleep 60; }"
+    await fragile.start([DONE], checks=[check], approval="none", budget={"repairs": 0})
+    await until((fragile.work / "started").exists)
+    own_stack.kill("worker")
+    own_stack.start_worker()
+    report = await fragile.wait()
+    assert (outcome(report), report.metrics.false_claims) == ("completed", 0)

@@ -12,7 +12,7 @@ from tests.harness import DONE, TEXT, outcome
 
 
 def findings(assertion, text, **rules):
-    subject = Subject(Artifact(path="out.md", **rules), text, workspace=None)
+    subject = Subject(Artifact(path="out.md", **rules), text, evidence=None)
     return [finding.message for finding in assertion(subject)]
 
 

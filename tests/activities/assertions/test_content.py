@@ -11,7 +11,7 @@ from tests.harness import DONE
 
 def passes(assertion, text, path="out.md", schema=None, **rules):
     contract = Contract("c", {"": schema}) if schema else None
-    return not list(assertion(Subject(Artifact(path=path, **rules), text, workspace=None, contract=contract)))
+    return not list(assertion(Subject(Artifact(path=path, **rules), text, evidence=None, contract=contract)))
 
 
 @pytest.mark.parametrize(

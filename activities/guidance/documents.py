@@ -1,0 +1,84 @@
+"""A document: the model writes statements on its notes, and the runtime checks them and renders the Markdown."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from activities.grounding.literals import Passage, missing
+from activities.guidance import notes as walking
+from activities.guidance import questions
+from activities.guidance.excerpts import words
+from activities.guidance.job import Job
+from activities.guidance.notes import Note
+from sklo.text import one_line
+
+_STATEMENT_CHARS = 600
+_ALIKE = 0.8
+
+
+def write(job: Job) -> str | None:
+    """None if the model gives no statements, so that the file has to be asked for whole."""
+    notes, sections = walking.take(job), job.artifact.sections or ("",)
+    events = [_cited(job, note.told, [note]) for note in notes if note.when]
+    for_events = _section_for_events(job, sections) if events else None
+    told: list[str] = []
+    parts = [f"# {PurePosixPath(job.path).stem.replace('_', ' ').capitalize()}"]
+    for name in sections:
+        statements = [] if name == for_events and len(sections) > 1 else section(job, notes, name, told)
+        if statements is None:
+            return None
+        told += statements
+        rows = [*statements, *(events if name == for_events else ())]
+        parts += [*([f"## {name}"] if name else []), bullets(rows)]
+    return "\n\n".join(filter(None, parts))
+
+
+def section(job: Job, notes: Sequence[Note], name: str, told: Sequence[str] = ()) -> list[str] | None:
+    """Statements whose literals stand in the lines that they rest on, and that repeat none already told."""
+    refused: list[str] = []
+    for _ in range(2):
+        given = job.ask(questions.section(job, numbered(notes), len(notes), name, refused)).fields.get("statements")
+        if not isinstance(given, list):
+            return None
+        kept: list[str] = []
+        for item in (item for item in given if isinstance(item, dict)):
+            text, numbers = one_line(str(item.get("text") or ""), _STATEMENT_CHARS), item.get("notes")
+            cited = [note for at, note in enumerate(notes, 1) if isinstance(numbers, list) and at in numbers]
+            wrong = missing(text, [Passage(job.brief), *(Passage(f"{n.line.path} {n.line.text}") for n in cited)])
+            if wrong or not cited:
+                refused.append(f'"{text}": its notes don\'t hold {wrong[0].written if wrong else "it"}')
+            elif text and not any(_is_alike(text, other) for other in kept):
+                kept.append(_cited(job, text, cited))
+        if kept:
+            break
+    for reason in refused:
+        job.note(f"left out of {name or job.path}: {reason}")
+    return [text for text in kept if not any(_is_alike(text, other) for other in told)] or kept[:1]
+
+
+def numbered(notes: Sequence[Note]) -> str:
+    rows, path = [], None
+    for number, note in enumerate(notes, 1):
+        heading = "Events" if note.when else note.line.path
+        rows += [f"{heading}:"] if heading != path else []
+        rows.append(f"[{number}] {note.told}")
+        path = heading
+    return "\n".join(rows)
+
+
+def bullets(rows: Sequence[str]) -> str:
+    return "\n".join(f"- {row}" for row in rows)
+
+
+def _section_for_events(job: Job, sections: Sequence[str]) -> str:
+    chosen = job.ask(questions.section_for_events(sections)).fields.get("section") if len(sections) > 1 else None
+    return next((name for name in sections if name == chosen), sections[0])
+
+
+def _cited(job: Job, text: str, notes: Sequence[Note]) -> str:
+    citations = ", ".join(dict.fromkeys(f"{note.line.path}:{note.line.number}" for note in notes))
+    return f"{text.removesuffix('.')} ({citations})." if job.artifact.cites_evidence else text
+
+
+def _is_alike(text: str, other: str) -> bool:
+    own = set(words(text))
+    return len(own.intersection(words(other))) > _ALIKE * len(own)

@@ -1,0 +1,112 @@
+"""A flat object: the model is asked for the whole, then for each field in a sentence, then alone if need be."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from pydantic import JsonValue
+
+from activities.guidance import counting, questions
+from activities.guidance.choosing import Poll, choose, occurs, same
+from activities.guidance.excerpts import Excerpt
+from activities.guidance.job import Choice, Doubt, Job
+from activities.guidance.questions import Field, Fields
+from sklo import jsontext
+from sklo.text import clip
+
+MOST_FIELDS = 12
+_SENTENCE_CHARS = 1000
+_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+}
+
+
+def of(schema: JsonValue) -> Fields | None:
+    """A contract's fields, if they are few and each is a plain value or a list of such."""
+
+    def is_plain(field: JsonValue, *, in_list: bool = False) -> bool:
+        if not isinstance(field, dict):
+            return False
+        if field.get("type") == "array":
+            return not in_list and is_plain(field.get("items"), in_list=True)
+        return "enum" in field or "const" in field or str(field.get("type")) in _TYPES
+
+    properties = schema.get("properties") if isinstance(schema, dict) else None
+    if isinstance(properties, dict) and 0 < len(properties) <= MOST_FIELDS and all(map(is_plain, properties.values())):
+        return {name: field for name, field in properties.items() if isinstance(field, dict)}
+    return None
+
+
+def implied_by(value: JsonValue) -> JsonValue:
+    """The contract that a first draft suggests, for a file that has none."""
+
+    def kind(item: JsonValue) -> JsonValue:
+        if isinstance(item, list):
+            return {"type": "array", "items": kind(item[0]) if item else {"type": "string"}}
+        return {"type": next((name for name, types in _TYPES.items() if type(item) in types), "object")}
+
+    values = value if isinstance(value, dict) else {}
+    properties: JsonValue = {name: kind(item) for name, item in values.items()}
+    return {"type": "object", "properties": properties, "required": list(values), "additionalProperties": False}
+
+
+def settle(job: Job, fields: Fields, first: Mapping[str, JsonValue], everything: Excerpt) -> Choice | Doubt:
+    """The values of `first` that `fields` names, each checked. The model may be shown only a part of `everything`."""
+    values = dict(first)
+    for name, field in fields.items():
+        if "const" not in field and fits(values.get(name), field):  # The assertions will say what is wrong with others.
+            choice = settle_one(job, name, field, values[name], everything)
+            if isinstance(choice, Doubt):
+                return choice
+            values[name] = choice.value
+    return Choice(values, "")
+
+
+def settle_one(job: Job, name: str, field: Field, first: JsonValue, everything: Excerpt) -> Choice | Doubt:
+    poll = _poll(job, name, field, first)
+    choice = counting.count(job, name, field, poll, everything) or choose(poll, f"{job.brief}\n{job.excerpt.text}")
+    return conclude(job, name, poll.answers, choice)
+
+
+def conclude(job: Job, name: str, answers: Sequence[JsonValue], choice: Choice | Doubt) -> Choice | Doubt:
+    job.decide(questions.pointer(name), answers, choice)
+    if isinstance(choice, Choice):
+        return choice
+    shown = ", ".join(clip(jsontext.compact(answer), 100) for answer in answers)
+    subject = f'"{name}"' if name else "the answer"
+    return Doubt(f"{subject} is in doubt ({shown}): {choice.reason}")
+
+
+def _poll(job: Job, name: str, field: Field, first: JsonValue) -> Poll:
+    """Asks no more than it takes: a value that stands in the inputs needs only the sentence to bear it out."""
+
+    def value(sentence: str = "") -> JsonValue:
+        reply = job.ask(questions.one_field(job, name, field, sentence)).fields
+        given = reply.get("answer", reply.get(name))
+        given = {"yes": True, "no": False}.get(str(given), given) if field.get("type") == "boolean" else given
+        return given if fits(given, field) else None
+
+    sentence = clip(job.ask(questions.in_a_sentence(job, name, field)).text.strip(), _SENTENCE_CHARS)
+    said = first if occurs(first, sentence) else value(sentence) if sentence else None
+    if not (same(said, first) or isinstance(said, bool) or "enum" in field or occurs(said, sentence)):
+        said = None  # Asked for the value in "The text doesn't say", a model makes one up.
+    if same(said, first) and (isinstance(first, bool) or "enum" in field or occurs(first, job.excerpt.text)):
+        return Poll(first, said)
+    poll = Poll(first, said, value())
+    return replace(poll, run_off=_run_off(job, name, field, [first, said])) if poll.is_split(job.excerpt.text) else poll
+
+
+def _run_off(job: Job, name: str, field: Field, values: Sequence[JsonValue]) -> JsonValue:
+    lines = job.excerpt.only(line for line in job.excerpt.lines if any(occurs(value, line.text) for value in values))
+    sentence = job.ask(questions.in_a_sentence(replace(job, excerpt=lines), name, field)).text
+    named = [value for value in values if occurs(value, sentence)]
+    return named[0] if len(named) == 1 and occurs(named[0], lines.text) else None
+
+
+def fits(value: JsonValue, field: Field) -> bool:
+    if isinstance(choices := field.get("enum", [field["const"]] if "const" in field else None), list):
+        return value in choices
+    return type(value) in _TYPES[str(field["type"])]

@@ -1,0 +1,273 @@
+"""The wording of guided requests.
+
+A small model is right most often when it is asked a plain question right after the text, and may answer in words. Its
+mistakes differ from one wording to the next, so there are several ways to ask for the same thing. Requests of one kind
+begin alike, so that a server reads that part once.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from pydantic import JsonValue
+
+from activities.guidance.excerpts import Excerpt
+from activities.guidance.job import Job
+from activities.inquiry import LONGEST_REPLY, Prompt
+from sklo import jsontext
+from sklo.history.schemas import STRING, array_of, object_of, one_of
+from sklo.text import clip, one_line, paragraphs
+
+Field = Mapping[str, JsonValue]
+Fields = Mapping[str, Field]
+"""A flat contract's properties."""
+
+_MEDIUM, _WORD = 1000, 8
+_SCHEMA_CHARS = 4000
+_MOST_STATEMENTS, _MOST_ITEMS = 3, 4
+_ASSISTANT = "You are a helpful AI assistant."
+_YES_OR_NO = "Answer yes or no."
+
+
+def description(name: str, field: Field) -> str:
+    if not name:
+        return "the answer to my task"
+    text = str(field.get("description") or field.get("title") or f"the {name.replace('_', ' ')} that my task asks for")
+    text, choices = text.strip().rstrip(".?"), field.get("enum")
+    text = text[:1].lower() + text[1:] if text[1:2].islower() else text
+    is_listed = isinstance(choices, list) and len(choices) < 13
+    return f"{text}, one of: {', '.join(map(str, choices))}" if isinstance(choices, list) and is_listed else text
+
+
+def pointer(name: str) -> str:
+    return name and jsontext.pointer([name])
+
+
+def search_words(job: Job, fields: Fields) -> str:
+    return " ".join([job.brief, *(str(field.get("description") or name) for name, field in fields.items())])
+
+
+# Fields and short texts
+
+
+def _about_the_text(job: Job, about: str, request: str, schema: object = None, tokens: int = 300) -> Prompt:
+    """The goal goes first. Between the text and the question it distracts."""
+    text = paragraphs(f"My task: {job.goal}", job.excerpt.plain(), "\n".join([*job.remarks, request]))
+    return Prompt(about, text, schema, tokens, _ASSISTANT)
+
+
+def _asking(name: str, field: Field) -> str:
+    return f"According to the text, what is {description(name, field)}?"
+
+
+def all_fields(job: Job, fields: Fields) -> Prompt:
+    rows = (f"- {name}: {description(name, field)}" for name, field in fields.items())
+    return _about_the_text(job, job.path, "\n".join(["Reply in JSON with these fields:", *rows]), job.schema, _MEDIUM)
+
+
+def in_a_sentence(job: Job, name: str, field: Field) -> Prompt:
+    request = f"{_asking(name, field)} Answer in one sentence."
+    return _about_the_text(job, f"{job.path}: {name} in words", request, tokens=100)
+
+
+def one_field(job: Job, name: str, field: Field, sentence: str = "") -> Prompt:
+    """From the evidence, or from nothing but a sentence that the model has given."""
+    about, request = f"{job.path}: {name}", f'{_asking(name, field)} Reply in JSON as {{"answer": ...}}'
+    schema = object_of(answer=one_of(["yes", "no"]) if field.get("type") == "boolean" else field)
+    if sentence:
+        return Prompt(about, paragraphs(sentence, *job.remarks, request), schema, system=_ASSISTANT)
+    return _about_the_text(job, about, request, schema)
+
+
+def short_text(job: Job, invented: str = "") -> Prompt:
+    request = (
+        f'Reply in JSON, with the text for {job.path} in "text". Keep it short, give all that my task asks for in that '
+        "file and nothing else, and use the language of my task."
+    )
+    warning = f" Don't use {invented}, which the text doesn't hold." if invented else ""
+    return _about_the_text(job, job.path, request + warning, object_of(text=STRING), _MEDIUM)
+
+
+def whole_file(job: Job) -> Prompt:
+    artifact, schema = job.artifact, job.schema
+    rules = [
+        *([f"Markdown with the headings: {', '.join(artifact.sections)}"] if artifact.sections else []),
+        *(["cite evidence as path:line"] if artifact.cites_evidence else []),
+    ]
+    if schema is not None and len(contract := jsontext.compact(schema)) <= _SCHEMA_CHARS:
+        rules.append(f"JSON that meets this schema: {contract}")
+    request = "\n".join([f"Reply with the content of {job.path} alone.", *(f"- {rule}" for rule in rules)])
+    if job.notes:
+        request = "\n".join([*job.refusals, request, "- short values, on one line"])
+        return _about_the_notes(job, job.notes, job.path, request, _bounded(schema), LONGEST_REPLY)
+    any_json = {"anyOf": [{"type": "object"}, {"type": "array"}]} if artifact.is_json else None
+    text = paragraphs(job.excerpt.shown(numbered=artifact.cites_evidence), job.task, request)
+    return Prompt(job.path, text, schema or any_json, LONGEST_REPLY)
+
+
+def _bounded(schema: JsonValue) -> JsonValue:
+    """A small model that is asked for its own ideas never ends a list."""
+    if not isinstance(schema, dict):
+        return schema
+    inner = {key: _bounded(item) for key, item in schema.items()}
+    is_open = schema.get("type") == "array" and int(str(schema.get("minItems", 0))) <= _MOST_ITEMS
+    return {"maxItems": _MOST_ITEMS, **inner} if is_open else inner
+
+
+def one_place(job: Job, place: str, old: JsonValue, schema: JsonValue) -> Prompt:
+    about = f"{job.path}: {place}"
+    request = f'In {job.path}, {place} is now {clip(jsontext.compact(old), 2000)}. Reply in JSON with a better "value".'
+    if job.notes:
+        return _about_the_notes(job, job.notes, about, "\n".join([*job.refusals, request]), object_of(value=schema))
+    return _about_the_text(job, about, request, object_of(value=schema), _MEDIUM)
+
+
+def short_answer(job: Job) -> Prompt:
+    request = "Say in two sentences what you found."
+    if job.notes:
+        return _about_the_notes(job, job.notes, "an answer", paragraphs(job.request.step, request), None, 80)
+    return Prompt("an answer", paragraphs(job.excerpt.shown(), job.task, request), tokens=200)
+
+
+# Counting
+
+
+def is_counted(job: Job, name: str, field: Field) -> Prompt:
+    form = "Task: {}\nWanted: {}\nIs it found by counting entries?"
+    examples = (
+        (form.format("How many doors in doors.txt are locked?", "number of locked doors"), "yes"),
+        (form.format("Record the booking in note.txt.", "number of nights booked"), "no"),
+        (form.format("Find the job that crashed in jobs.log.", "its exit code"), "no"),
+        (form.format("Zisti z jazdy.txt, koľko vlakov meškalo.", "počet meškajúcich vlakov"), "yes"),
+        (form.format("Enter the order from the letter.", "how many boxes were ordered"), "no"),
+    )
+    system = f"You tell values that stand in a file from those found by counting its entries. {_YES_OR_NO}"
+    return Prompt(f"{job.path}: {name}", form.format(job.goal, description(name, field)), None, _WORD, system, examples)
+
+
+def words_to_count(job: Job, name: str, field: Field, sample: Excerpt, picked: Sequence[str]) -> Prompt:
+    form = "{}\n\nTask: {}\nTo count: {}"
+    example = form.format("door 1: locked\ndoor 2: open\ndoor 3: locked", "Check the doors.", "locked doors")
+    text = form.format(sample.plain(), job.brief, description(name, field))
+    text += "".join(f"\nIs this one of them? {line}" for line in picked)
+    system = 'Lines will be counted. In "has", give the exact text that a line has if it counts, and no other line has.'
+    schema = object_of(has=array_of(STRING, minItems=1, maxItems=3))
+    return Prompt(f"{job.path}: {name}", text, schema, 60, system, ((example, '{"has": [": locked"]}'),))
+
+
+def line_counts(job: Job, name: str, field: Field, line: str) -> Prompt:
+    form = "To count: {}\nLine: {}"
+    examples = (
+        (form.format("locked doors", "# Doors"), "no"),
+        (form.format("locked doors", "door 1: locked"), "yes"),
+        (form.format("locked doors", "door 2: open"), "no"),
+    )
+    system = f"You say whether a line is one of those to be counted. {_YES_OR_NO}"
+    text = form.format(f"{description(name, field)} ({job.brief})", line)
+    return Prompt(f"{job.path}: {name}, one line", text, None, _WORD, system, examples)
+
+
+def line_states(job: Job, name: str, field: Field, line: str, value: int) -> Prompt:
+    text = f"Line: {line}\nDoes this line itself say that {description(name, field)} is {value}? {_YES_OR_NO}"
+    return Prompt(f"{job.path}: {name}", text, None, _WORD, _ASSISTANT)
+
+
+# Tables
+
+_QUERY_SYSTEM = """\
+You turn a question about a table into a query. "where" keeps rows. "take" is what to do with them, and "of" the \
+column that has the answer. Example, for the columns Ship | Port | Crew | Cargo:
+- how many ships from Oslo: {"where": [{"column": "Port", "test": "=", "value": "Oslo"}], "take": "count", "of": "Ship"}
+- the crew of the Vega: {"where": [{"column": "Ship", "test": "=", "value": "Vega"}], "take": "value", "of": "Crew"}
+- the ship with the least cargo: {"where": [], "take": "lowest", "by": "Cargo", "of": "Ship"}
+- all cargo with a crew over 5: {"where": [{"column": "Crew", "test": ">", "value": 5}], "take": "sum", "of": "Cargo"}
+- the port with the most ships: {"where": [], "take": "most frequent", "of": "Port"}
+- the port with the most cargo: {"where": [], "take": "highest total", "by": "Cargo", "of": "Port"}
+- the ship after the Vega: {"where": [{"column": "Ship", "test": "=", "value": "Vega"}], "take": "next", "of": "Ship"}
+"take" may also be first, last, previous, highest, lowest total, count distinct, average or difference."""
+
+
+def table(others: Excerpt, rows: int, columns: Sequence[str], sample: Sequence[Sequence[JsonValue]]) -> str:
+    start = f"A table of {rows:,} rows, which begins:\n{_rows([columns, *sample])}"
+    return paragraphs(clip(others.shown(), 4000), start)
+
+
+def _rows(rows: Sequence[Sequence[JsonValue]]) -> str:
+    return "\n".join(" | ".join("" if cell is None else one_line(str(cell), 40) for cell in row) for row in rows)
+
+
+def query(
+    job: Job,
+    name: str,
+    field: Field,
+    shown: str,
+    schema: object,
+    earlier: Sequence[tuple[str, Sequence[Sequence[JsonValue]]]] | None,
+) -> Prompt:
+    """`earlier` is None for the first query, and then has the queries that disagree, with the rows that each kept."""
+    text = f"{shown}\n\nTask: {job.task}\nWanted: {description(name, field)}"
+    for sql, rows in earlier or ():
+        text += f"\n\nPerhaps wrong: {sql}\nIt keeps {len(rows)} rows:\n{_rows(rows[:3])}"
+    if earlier is not None:
+        text += '\nFirst say in "plan", in one short sentence, which rows matter and what to do with them.'
+    return Prompt(f"{job.path}: {name}, a query", text, schema, 300, _QUERY_SYSTEM)
+
+
+# Documents
+
+
+def note(job: Job, path: str, line: str) -> Prompt:
+    system = (
+        "You explain one line of a log in one short, plain sentence: who did what, to what. Copy names, addresses, "
+        f"paths and codes exactly. Add nothing that the line doesn't say. "
+        f'Use the language of "{one_line(job.goal, 60)}"'
+    )
+    examples = (
+        (
+            "dock.log: weighd[77]: OK OUT gate 3:east -> truck TR-19 kg=412 plan=standard",
+            "412 kg went out from gate 3 to truck TR-19, under the plan standard.",
+        ),
+        (
+            "jobs.log: runner: ana : QUEUE=q2 ; AS=media ; JOB=/opt/bin/resize -w 80 logo -o /srv/small.png",
+            "ana, acting as media, resized logo and saved it to /srv/small.png.",
+        ),
+    )
+    return Prompt(f"a line of {path}", f"{path}: {line}", None, 120, system, examples)
+
+
+def pick_lines(job: Job, part: Excerpt, number: int, most: int) -> Prompt:
+    rows = "\n".join(f"[{at}] {line.text}" for at, line in enumerate(part.lines, 1))
+    request = f'Reply in JSON with the numbers of the "lines" that my task needs most: at most {most}, or none.'
+    schema = object_of(lines=array_of({"type": "integer"}, maxItems=most))
+    return Prompt(f"part {number}", paragraphs(f"My task: {job.brief}", rows, request), schema, 60, _ASSISTANT)
+
+
+def _about_the_notes(job: Job, notes: str, about: str, request: str, schema: object, tokens: int = _MEDIUM) -> Prompt:
+    return Prompt(
+        about, paragraphs(f"My task: {job.brief}", f"My notes:\n{notes}", request), schema, tokens, _ASSISTANT
+    )
+
+
+def section_for_events(sections: Sequence[str]) -> Prompt:
+    text = f"A document has the sections: {'; '.join(sections)}.\nWhich section lists the events in order of time?"
+    return Prompt("the section for events", text, object_of(section=one_of(sections)), 60, _ASSISTANT)
+
+
+def section(job: Job, notes: str, count: int, name: str, refused: Sequence[str]) -> Prompt:
+    subject = f'the section "{name}" of {job.path}' if name else job.path
+    request = (
+        f"Write {subject}: the {_MOST_STATEMENTS} or fewer things that matter most there. Each is one short, specific "
+        "sentence in the language of my task, with the numbers of the notes that it rests on. Reply on one line as "
+        '{"statements": [{"text": "...", "notes": [1, 2]}]}'
+    )
+    numbers = array_of({"type": "integer", "minimum": 1, "maximum": count}, minItems=1, maxItems=3)
+    statements = array_of(object_of(text=STRING, notes=numbers), minItems=1, maxItems=_MOST_STATEMENTS)
+    request = "\n".join([*(f"Refused: {reason}" for reason in refused), request])
+    return _about_the_notes(job, notes, f"{job.path}: {name}", request, object_of(statements=statements))
+
+
+def restate(job: Job, lines: Sequence[str], statement: str) -> Prompt:
+    system = (
+        "A statement said more than its evidence, or something else. You write it again as one short sentence that "
+        "says only what the evidence says, in the same language, without times. Reply with that sentence alone."
+    )
+    text = "Evidence: {}\nStatement: {}".format("\n".join(lines), statement)
+    return Prompt(f"{job.path}: one statement", text, None, 120, system)

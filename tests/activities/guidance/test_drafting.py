@@ -1,0 +1,142 @@
+"""Drafting on real files, with the model's answers given by a function."""
+
+import json
+
+import pytest
+
+from activities.guidance import drafting
+from activities.guidance.excerpts import read_sources
+from activities.guidance.job import Doubt, Job
+from activities.inquiry import Answer
+from activities.tools.workspace import Workspace
+from sklo.config import Artifact, RunConfig
+from sklo.history.grounding import Violation
+from sklo.history.inquiries import DraftRequest
+
+SALES = "shop;state;amount\nAvon;closed;1 200,50\nBrae;open;950\nCray;open;10 400\n"
+
+
+def one_field(kind):
+    return {"type": "object", "properties": {"x": {"type": kind}}, "required": ["x"]}
+
+
+@pytest.fixture
+def draft(tmp_path):
+    def run(files, model, schema=None, path="out.json", rules=None, **request):
+        for name, text in files.items():
+            (tmp_path / name).write_text(text)
+        workspace = Workspace(RunConfig(goal="Find it.", work_dir=str(tmp_path)), list(files))
+        artifact = Artifact(path=path, contract="c" if schema else None, **(rules or {}))
+
+        def ask(prompt):
+            run.asked.append(prompt)
+            return Answer(reply if isinstance(reply := model(prompt), str) else json.dumps(reply))
+
+        asked = DraftRequest(setup="", room_chars=8000, sources=tuple(files), artifact=artifact, **request)
+        return drafting.draft(Job(asked, "Find it.", schema, workspace, read_sources(workspace, list(files)), ask))
+
+    run.asked = []
+    return run
+
+
+def querying(by_eye, *queries):
+    queries = list(queries)
+    return lambda prompt: queries.pop(0) if "a query" in prompt.about else {"x": by_eye}
+
+
+def where(column, test, value):
+    return [{"column": column, "test": test, "value": value}]
+
+
+@pytest.mark.parametrize(
+    ("query", "kind", "expected"),
+    [
+        ({"where": [], "take": "sum", "of": "amount"}, "number", 12550.5),
+        ({"where": where("state", "=", "open"), "take": "count", "of": "shop"}, "integer", 2),
+        ({"where": where("state", "!=", "closed"), "take": "highest", "by": "amount", "of": "shop"}, "string", "Cray"),
+        ({"where": where("shop", "=", "Avon"), "take": "next", "of": "shop"}, "string", "Brae"),
+        ({"where": where("shop", "lacks", "' or 1=1 --"), "take": "most frequent", "of": "state"}, "string", "open"),
+    ],
+)
+def test_a_table_is_queried_and_not_read_by_eye(draft, query, kind, expected):
+    model = querying("Avon" if kind == "string" else 7, query, query)
+    assert json.loads(draft({"sales.csv": SALES}, model, one_field(kind))) == {"x": expected}
+
+
+def test_queries_that_disagree_leave_the_value_in_doubt(draft):
+    queries = [{"where": where("amount", ">", bound), "take": "count", "of": "shop"} for bound in (0, 1000, 5000)]
+    found = draft({"sales.csv": SALES}, querying(3, *queries), one_field("integer"))
+
+    assert isinstance(found, Doubt) and "(3, 2, 1)" in found.reason
+    assert "It keeps 2 rows" in draft.asked[-1].text
+
+
+def counting(by_eye, words, counts, states="no"):
+    def model(prompt):
+        if "one line" in prompt.about:
+            return "yes" if counts in prompt.text.rpartition("Line:")[2] else "no"
+        if "Is it found by counting" in prompt.text:
+            return "yes"
+        if "Does this line itself" in prompt.text:
+            return states
+        return {"has": [words]} if "To count" in prompt.text else {"x": by_eye, "answer": by_eye}
+
+    return model
+
+
+def test_the_runtime_counts_the_lines_that_two_ways_of_asking_pick(draft):
+    files = {"t.txt": "a ok\nb zlyhal\nc zlyhal\nd ok\ne zlyhal\n"}
+    assert json.loads(draft(files, counting(2, "zlyhal", "zlyhal"), one_field("integer"))) == {"x": 3}
+    assert isinstance(draft(files, counting(2, "zlyhal", "ok"), one_field("integer")), Doubt)
+
+
+@pytest.mark.parametrize("guests", [2, 14])
+def test_a_count_of_lines_never_overrules_a_number_that_the_text_states(draft, guests):
+    files = {"mail.txt": f"Hello,\nwe will be {guests} guests\non Friday.\nThank you.\n"}
+    assert json.loads(draft(files, counting(guests, "guests", "guests", "yes"), one_field("integer"))) == {"x": guests}
+
+
+def test_a_code_that_the_inputs_do_not_hold_is_in_doubt_however_often_it_is_given(draft):
+    found = draft({"a.txt": "Order SO-2141.\n"}, lambda _: {"x": "SO-2114", "answer": "SO-2114"}, one_field("string"))
+    assert isinstance(found, Doubt)
+
+
+def test_a_long_input_is_searched_for_what_the_task_names(draft):
+    files = {"hosts.txt": "".join(f"host-{n} rack {n % 9}\n" for n in range(900))}
+    found = draft(files, lambda _: {"x": 500, "answer": 500}, one_field("integer"), said=("Only host-500.",))
+    assert json.loads(found) == {"x": 500} and "host-499" not in draft.asked[0].text
+
+
+def test_every_part_of_a_long_log_is_shown_before_a_document_is_written(draft):
+    log = "".join(f"2026-01-05 10:{n // 60:02}:{n % 60:02} visit by user_{n}\n" for n in range(300))
+
+    def model(prompt):
+        if prompt.about.startswith("part"):
+            return {"lines": [1]}
+        return {"statements": [{"text": "People came.", "notes": [1]}]} if prompt.schema else "Someone came."
+
+    text = draft({"a.log": log}, model, path="out.md", rules={"cites_evidence": True})
+    shown = "".join(prompt.text for prompt in draft.asked if prompt.about.startswith("part"))
+    assert all(f"user_{n}\n" in shown for n in range(300)) and "10:00:00: Someone came (a.log:1)." in text
+
+
+@pytest.mark.parametrize(
+    ("refused", "expected"),
+    [("It rained (a.txt:1).", "- `The roof leaks.` (a.txt:1).\n\n- One"), ("Two (a.txt:1).", "- One (a.txt:1).\n")],
+)
+def test_a_statement_refused_again_gives_way_to_its_line_or_to_nothing(draft, tmp_path, refused, expected):
+    (tmp_path / "out.md").write_text("- It rained (a.txt:1).\n\n- One (a.txt:1).\n- Two (a.txt:1).\n")
+    objection = Violation(artifact="out.md", assertion="validator", message="No.", statement=refused)
+    again = {"objections": (objection,), "rewrites": 1}
+    text = draft({"a.txt": "The roof leaks.\n"}, None, path="out.md", rules={"cites_evidence": True}, **again)
+    assert expected in text and refused not in text
+
+
+def test_only_the_refused_value_of_a_structure_is_asked_for_again(draft, tmp_path):
+    (tmp_path / "out.yaml").write_text("- total: 4\n- total: -1\n")
+    rows = {"type": "array", "items": {"type": "object", "properties": {"total": {"type": "integer", "minimum": 0}}}}
+    objection = Violation(artifact="out.yaml", assertion="contract", pointer="/1/total", message="Too small.")
+    text = draft({"a.txt": "4 and 1\n"}, lambda _: {"value": 1}, rows, "out.yaml", objections=(objection,))
+
+    assert text == "- total: 4\n- total: 1\n"
+    assert [prompt.schema["properties"]["value"]["minimum"] for prompt in draft.asked] == [0]
