@@ -9,8 +9,9 @@ from sklo import settings
 from sklo.board import preview
 from sklo.board.library import Library
 from sklo.board.view import Json
-from sklo.client import launch
+from sklo.client import changes, launch
 from sklo.client.batches import open_batch
+from sklo.client.continuing import continue_run
 from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig, Section
 from sklo.errors import SkloError
@@ -76,6 +77,17 @@ class Say(Steering):
 class Cancel(Steering):
     async def steer(self, runs: Runs, trace: Trace) -> None:
         await runs.cancel(trace)
+
+
+class Undo(Action):
+    run: str
+    turn: int | None = None
+    force: bool = False
+
+    async def perform(self, library: Library) -> Json:
+        async with library.view(self.run) as view:
+            done = await asyncio.to_thread(changes.undo, view.store, view.trace, self.turn, force=self.force)
+        return done.model_dump(mode="json")
 
 
 class CancelEval(Action):
@@ -186,9 +198,25 @@ class Fork(Launching):
 
     async def launch(self) -> Json:
         runs, folder = await Runs.connect(), _full_path(self.work_dir, "Folder")
-        changes = settings.anchored(_settings(self.model, self.sets), folder.parent)
-        forked = await fork(runs, (await runs.open(self.run)).trace, self.turn, folder, changes, Notices())
+        layer = settings.anchored(_settings(self.model, self.sets), folder.parent)
+        forked = await fork(runs, (await runs.open(self.run)).trace, self.turn, folder, layer, Notices())
         return {"id": forked.id, "warnings": forked.warnings}
+
+
+class Continue(Launching):
+    run: str
+    goal: str
+    artifacts: tuple[str, ...] = ()
+    sets: tuple[str, ...] = ()
+
+    async def launch(self) -> Json:
+        runs = await Runs.connect()
+        trace = (await runs.open(self.run)).trace
+        added = {"artifacts": settings.artifacts(self.artifacts)} if self.artifacts else {}
+        folder = Path(trace.prepared.config.work_dir if trace.prepared else "/")
+        layer = settings.anchored(settings.merge(added, settings.assignments(self.sets)), folder)
+        started = await continue_run(runs, trace, self.goal, layer, Notices())
+        return {"id": started.id, "warnings": started.warnings}
 
 
 def in_the_forms_words(message: str) -> str:
@@ -217,6 +245,8 @@ ACTIONS: dict[str, type[Action]] = {
     "preview": Preview,
     "check_model": CheckModel,
     "fork": Fork,
+    "continue": Continue,
+    "undo": Undo,
     "cancel_eval": CancelEval,
     "cancel_batch": CancelBatch,
     "retry_batch": RetryBatch,

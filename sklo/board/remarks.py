@@ -55,6 +55,8 @@ class Remarks:
                 _, resume = start_input(started.input.payloads)
             if resume and resume.origin:
                 remarks["forked_from"] = resume.origin.model_dump(include={"run", "turn"})
+            if resume and resume.continues:
+                remarks["continues"] = resume.continues
         self._settled[_edition(listing)] = remarks
 
 

@@ -2,13 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from itertools import islice
 
 from sklo.board.artifacts import artifacts
 from sklo.board.view import Json, RunView
+from sklo.client.changes import file_diffs, warnings
 from sklo.errors import RunError
 from sklo.history import events as ev
 from sklo.history.work import Setup
+from sklo.text import clip
+from sklo.trace import journal
 from sklo.trace.metrics import count
+
+_MOST_DIFFS = 200
+_DIFF_CHARS = 100_000
 
 
 def metrics(view: RunView) -> Json:
@@ -78,6 +85,18 @@ def config(view: RunView) -> Json:
     return created
 
 
+def changes(view: RunView) -> Json:
+    """What the run's own calls did to its folder."""
+    try:
+        files = [
+            file.model_dump() | {"diff": clip(file.diff, _DIFF_CHARS)}
+            for file in islice(file_diffs(view.store, view.trace), _MOST_DIFFS)
+        ]
+    except RunError as error:
+        return {"files": [], "total": 0, "warnings": [str(error)]}
+    return {"files": files, "total": len(journal.changed(view.trace, view.store)), "warnings": warnings(view.trace)}
+
+
 TABS: dict[str, Callable[[RunView], Json]] = {
-    tab.__name__: tab for tab in (artifacts, metrics, memory, signals, config)
+    tab.__name__: tab for tab in (artifacts, metrics, memory, signals, config, changes)
 }

@@ -10,7 +10,7 @@ const SHOWN_CHARS = 1600;
 const MOST_COLOURED_CHARS = 200_000;
 const JSON_TOKEN = /("(?:[^"\\\n]|\\.)*":?|\b(?:true|false|null)\b|-?\d[\d.eE+-]*)/;
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
-const FILE_NAMES = /^--- (?:a\/.*\n\+\+\+ b\/|.*\n\+\+\+ )/;
+const FILE_NAMES = /^--- (?:a\/.*\n\+\+\+ b\/|\/dev\/null\n\+\+\+ b\/|.*\n\+\+\+ )/;
 const CHANGES = { "+": "added", "-": "removed" };
 
 /** A text, of which a long one shows its start until it is asked for `whole`. */

@@ -1,5 +1,6 @@
 // The outcome and its reason, what the run has used, and what can be done to it.
 
+import { followUp, undo } from "./changes.js";
 import { askFor, field } from "./dialog.js";
 import { h, paint } from "./dom.js";
 import { duration, number } from "./format.js";
@@ -53,6 +54,7 @@ function figuresOf(run, clock) {
     budget_used: { turns, repairs },
     steps,
     forked_from: origin,
+    continues,
   } = run.report;
   const done = steps.filter((step) => step.done).length;
   const pips = h(
@@ -61,7 +63,7 @@ function figuresOf(run, clock) {
   );
   const { model } = run.role("worker");
   const isUnasked = !run.live && !metrics.by_role.worker?.rounds;
-  const originName = origin && `${origin.run}, turn ${origin.turn}`;
+  const link = (id, name) => (source.exported ? name : h("a", { href: href("runs", id) }, name));
   return facts({
     Plan: steps.length > 0 && h("span.gauge", pips, `${done} / ${steps.length}`),
     Turns: turns && meter(turns.used, turns.limit),
@@ -70,7 +72,8 @@ function figuresOf(run, clock) {
     Tokens: number(metrics.total_tokens),
     Time: clock,
     Model: model && [model, isUnasked && h("span.warn", " (not asked)")],
-    "Forked from": origin && (source.exported ? originName : h("a", { href: href("runs", origin.run) }, originName)),
+    "Forked from": origin && link(origin.run, `${origin.run}, turn ${origin.turn}`),
+    Continues: continues && link(continues, continues),
   });
 }
 
@@ -82,6 +85,8 @@ function actions(run) {
   return [
     run.live && [button("Message", sendMessage), button("Cancel", cancel)],
     ["failed", "cancelled"].includes(run.report.status) && button("Retry", retry),
+    !run.live && run.report.metrics.turns > 0 && button("Continue", followUp),
+    !run.live && run.report.changes.length > 0 && button("Undo", undo),
     origin && h("a.button", { href: href("compare", origin.run, run.id) }, "Compare with origin"),
     button("Export", download),
     health.temporal_web && h("a.button", link, "Temporal", icon("outside")),

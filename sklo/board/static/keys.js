@@ -8,7 +8,7 @@ const HELP = [
   ["f F", "Next or previous fault"],
   ["/", "Search"],
   ["n N", "Next or previous match"],
-  ["1 … 6", "A run's tabs"],
+  ["1 … 7", "A run's tabs"],
   ["Enter", "Open the run, in the list"],
   ["x", "Tick the run to compare it"],
   ["u", "Up to the list of runs"],

@@ -164,6 +164,7 @@ function cells(run, onchange) {
         run.each && [tag("batch"), h("span", `${number(run.done)} of ${count(run.total, "item")} done`)],
         run.failed > 0 && h("b.bad", `${number(run.failed)} failed`),
         origin && h("span", icon("fork"), `fork of ${origin.run}, turn ${origin.turn}`),
+        run.continues && h("span", `continues ${run.continues}`),
         why,
       ),
     ),

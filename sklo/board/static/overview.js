@@ -1,5 +1,6 @@
 // What the trace shows before anything is selected: the run at a glance, with ways into it.
 
+import { changesSection } from "./changes.js";
 import { h } from "./dom.js";
 import { forkButton } from "./fork.js";
 import { bytes, count, number } from "./format.js";
@@ -37,6 +38,7 @@ export function overview(run) {
           artifacts.map((one) => artifactRow(run, one)),
         ),
       ),
+    changesSection(run, run.report.changes),
     faults.length > 0 &&
       section(
         `Faults · ${number(faults.length)}`,

@@ -1,6 +1,7 @@
 // One run: its outcome, what it waits for, and its tabs.
 
 import { artifactsTab } from "./artifacts.js";
+import { changesTab } from "./changes.js";
 import { h, paint } from "./dom.js";
 import { capitalised } from "./format.js";
 import { runHeader } from "./header.js";
@@ -20,6 +21,7 @@ const TABS = {
   memory: memoryTab,
   signals: signalsTab,
   config: configTab,
+  changes: changesTab,
 };
 const NAMES = ["trace", ...Object.keys(TABS)];
 const TAB_REDRAW_MS = 900;
@@ -46,7 +48,8 @@ export function runPage(route, signal) {
 
   function draw() {
     const { report } = run;
-    const totals = { artifacts: report.artifacts.length, memory: Object.keys(report.memory).length };
+    const { artifacts, changes, memory } = report;
+    const totals = { artifacts: artifacts.length, memory: Object.keys(memory).length, changes: changes.length };
     const link = (to) =>
       h(
         "a",

@@ -193,7 +193,6 @@ async def test_the_form_shows_where_a_run_will_work_and_keeps_no_folder_from_the
     page, other = board.page, sklo.root / "other"
     form, preview = page.get_by_role("dialog"), page.get_by_role("region", name="What will start")
     run_file = sklo.run_file(lambda asked: DONE if asked.tool_results else write("out.md", TEXT), artifacts=["out.md"])
-    sklo.model.pages["/v1/models"] = {"data": [{"id": "scripted-worker"}]}
     other.mkdir()
     (other / "out.md").write_text("mine")
     await board.open()
