@@ -1,5 +1,6 @@
 import io
 import subprocess
+import sys
 import tarfile
 
 import pytest
@@ -21,3 +22,14 @@ def release(tmp_path_factory):
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder)
     return {"PYTHONPATH": str(folder)}
+
+
+@pytest.fixture
+def start_old_worker(workers, release, monkeypatch):
+    async def start():
+        with monkeypatch.context() as patch:
+            patch.setattr("tests.harness.WORKER_COMMAND", (sys.executable, "-P", "-m", "worker"))
+            await workers.start("old", **release)
+        assert '"version": "0.1.0"' in workers.log("old")
+
+    return start

@@ -96,10 +96,10 @@ def last_task(events):
     return first_task(events[::-1])
 
 
-async def test_waiting_runs_go_on_with_what_was_sent_while_no_worker_ran(sklo, workers, release, begin):
+async def test_waiting_runs_go_on_with_what_was_sent_while_no_worker_ran(sklo, workers, start_old_worker, begin):
     early = await begin("early", [WAIT, turn("wait", signal="MORE"), DONE])
     await early.signal("say", "Said before any worker saw the run.")
-    await workers.start("old", **release)
+    await start_old_worker()
     payments = [Reply(calls=[*PAY.calls, *PAY.calls, *write("out.md", TEXT).calls]), DONE]
     unseen, meanwhile = [await begin(name, payments, approval="changes") for name in ("unseen", "meanwhile")]
     checked = await begin("checked", [DONE], checks=["echo once >> ledger.txt", "true"], sandbox="off")
@@ -176,8 +176,10 @@ async def test_waiting_runs_go_on_with_what_was_sent_while_no_worker_ran(sklo, w
     await until(gone)
 
 
-async def test_a_new_worker_waits_for_the_old_one_and_takes_the_replies_that_it_finished(workers, release, begin):
-    await workers.start("old", **release)
+async def test_a_new_worker_waits_for_the_old_one_and_takes_the_replies_that_it_finished(
+    workers, start_old_worker, begin
+):
+    await start_old_worker()
     go = threading.Event()
     done = await begin("done", when(go, write("out.md", TEXT), DONE), artifacts=["out.md"])
     paying = await begin(
@@ -204,8 +206,8 @@ async def test_a_new_worker_waits_for_the_old_one_and_takes_the_replies_that_it_
     assert len(planned.asked("planner")) == 1 and (await planned.events("plan.created"))[0]["inputs"] == ["notes.txt"]
 
 
-async def test_an_open_eval_goes_on_with_its_open_run_and_can_stop_it(sklo, workers, release):
-    await workers.start("old", **release)
+async def test_an_open_eval_goes_on_with_its_open_run_and_can_stop_it(sklo, workers, release, start_old_worker):
+    await start_old_worker()
     for name in ("first", "second"):
         write_task(sklo.root / "suite", name, run={"required_signals": ["GO"]}, signals=["GO"])
     go, never = threading.Event(), threading.Event()
