@@ -152,6 +152,11 @@ class Outline:
     def _on_run_handed_over(self, event: ev.RunHandedOver) -> Node:
         return self._note(event, "Handed over", f"to Sklo {event.version}")
 
+    def _on_warning(self, event: ev.Warned) -> Node:
+        node = self._note(event, "Warning", event.message)
+        node.tone = "warn"
+        return node
+
     def _on_run_finished(self, event: ev.RunFinished) -> Node:
         for awaited in self._awaited.values():
             awaited.note = "not answered"
@@ -356,6 +361,7 @@ _PLACES: dict[type[ev.Event], Callable[[Outline, Any], Node | None]] = {
     ev.RunCreated: Outline._on_run_created,
     ev.RunRetried: Outline._on_run_retried,
     ev.RunHandedOver: Outline._on_run_handed_over,
+    ev.Warned: Outline._on_warning,
     ev.RunFinished: Outline._on_run_finished,
     ev.PlanCreated: Outline._on_plan_created,
     ev.TurnStarted: Outline._on_turn_started,

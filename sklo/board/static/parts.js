@@ -46,6 +46,8 @@ export function planDetail(run, node) {
         From: AUTHORS[plan.by],
         Inputs: plan.inputs.join(", ") || null,
         Artifacts: plan.artifacts.join(", ") || null,
+        Contracts: Object.values(plan.contracts).join(", ") || null,
+        Signals: plan.signals.join(", ") || null,
       }),
     section("Steps", plan ? h("ol", plan.steps.map(step)) : quiet("The planner has given none.")),
     contents(run, node, "Rounds"),
