@@ -104,7 +104,10 @@ def sheets(path: Path) -> Iterator[tuple[str, bool, list[list[str | float]]]]:
 
 
 def _rows(workbook: Any, name: str) -> list[list[str | float]]:
-    sheet = workbook.get_sheet_by_name(name)
+    try:
+        sheet = workbook.get_sheet_by_name(name)
+    except Exception as error:
+        raise Unreadable(f"has a sheet {name!r} that is damaged or too large ({error}). Save it as CSV.") from None
     rows = [list(map(_cell, row)) for row in sheet.to_python()]
     top, left = sheet.start or (0, 0)
     for (first, column), (last, _) in sheet.merged_cell_ranges or ():
@@ -141,9 +144,10 @@ def workbook(path: Path) -> Iterator[str]:
 
 
 def cells(path: Path) -> Iterator[str]:
-    for name, _, rows in sorted(sheets(path), key=lambda sheet: sheet[1]):
-        if rows:
-            yield from map(json.dumps, [name, *rows])
+    """Hidden sheets come last, and before them those of one column, which are mostly covers and notes."""
+    filled = (sheet for sheet in sheets(path) if sheet[2])
+    for name, _, rows in sorted(filled, key=lambda sheet: (sheet[1], len(sheet[2][0]) < 2)):
+        yield from map(json.dumps, [name, *rows])
 
 
 def mail(path: Path) -> Iterator[str]:

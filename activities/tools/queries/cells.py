@@ -1,6 +1,7 @@
 """What a column's cells are: numbers or dates, however they are dressed, or else text."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ _DIGITS = {
     )
     for mark, other in (".,", ",.")
 }
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _NUMBER_FIRST = re.compile(r"\W{0,2}\d")
 _DURATION = re.compile(r"\d+(:\d\d)+(\.\d+)?")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
@@ -61,6 +63,11 @@ def text_of(cell: Cell) -> str:
     return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
+def trimmed(cell: Cell) -> Cell:
+    """A cell as it would be typed into a query: no padding, plain spaces, and accents joined to their letters."""
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip() if isinstance(cell, str) else cell
+
+
 def is_missing(cell: Cell) -> bool:
     return isinstance(cell, str) and cell.lower() in _NO_VALUE
 
@@ -69,6 +76,8 @@ def number(cell: Cell, mark: str) -> tuple[Decimal, str] | None:
     """A cell's number and its unit, if `mark` is the decimal mark. A code such as 007 or +421905123456 is none."""
     if not isinstance(cell, str):
         return Decimal(text_of(cell)), ""
+    if not cell.isascii():
+        cell = cell.translate(_FULL_WIDTH)
     if not (found := _DRESSED.fullmatch(cell)) or not (digits := _DIGITS[mark].fullmatch(found["digits"])):
         return None
     whole = "".join(filter(str.isdigit, digits["whole"] or "0"))
@@ -136,7 +145,7 @@ class Profile:
         self.examples: list[Cell] = []
         self.marks = {".": _Numbers(), ",": _Numbers()}
         self.dates = [_Dates((*_DAYS, *_DAY_FIRST)), _Dates((*_DAYS, *_MONTH_FIRST))]
-        self.has_times = self.is_filled = False
+        self.has_times = self.has_gaps = self.is_filled = False
         self.two_ways: str | None = None
         """A cell that two readings take differently."""
 
@@ -144,6 +153,7 @@ class Profile:
         for cell in dict.fromkeys(cells):
             self.is_filled |= cell != ""
             if is_missing(cell):
+                self.has_gaps = True
                 continue
             if len(self.examples) < _EXAMPLES:
                 self.examples.append(cell)
@@ -173,6 +183,8 @@ class Profile:
         seen, notes = self.marks[mark], []
         if unit := "".join(seen.units):
             notes.append(f"{identifier(name)} is in {unit}.")
+        if self.has_gaps:
+            notes.append(f"{identifier(name)} has no value in some rows.")
         if len(self.marks) > 1 and self.two_ways:
             notes.append(f"In {identifier(name)}, {self.two_ways} is taken as {_value(self.two_ways, mark)}.")
         return Column(name, "number", seen.type, " ".join(notes), read=partial(_value, mark=mark))

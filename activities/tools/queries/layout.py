@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 from statistics import median_low
 
-from activities.tools.queries.cells import Cell, is_value, number, text_of
+from activities.tools.queries.cells import Cell, is_missing, is_value, number, text_of
 
 Row = Sequence[Cell]
 
@@ -107,7 +107,30 @@ def layout_of(head: Sequence[Row]) -> Layout | None:
     below = next((row for index, row in rows.items() if index > at), None)
     if below and _is_data(rows[at], below):
         return Layout((), at, reach, titles)
-    return Layout(rows[at], at + 1, max(extent(rows[at]), reach), titles)
+    width = max(extent(rows[at]), reach)
+    if not (at + 1 in rows and _goes_on_header(rows[at + 1], [row for n, row in rows.items() if n > at + 1][:3])):
+        return Layout(rows[at], at + 1, width, titles)
+    if any(upper == "" != lower for upper, lower in zip_longest(rows[at], rows[at + 1], fillvalue="")):
+        return Layout(_joined(rows[at], rows[at + 1]), at + 2, width, titles)
+    return Layout(rows[at], at + 2, width, [rows[at + 1], *titles])
+
+
+def _goes_on_header(row: Row, below: list[Row]) -> bool:
+    """Whether a row holds units or a second line of names: words, and only where the rows below have values."""
+    places = [index for index, cell in enumerate(row) if not is_missing(cell)]
+    if not below or not places or _has_values(row):
+        return False
+    has_gaps = all(len(places) < filled(other) for other in below)
+    return has_gaps and all(index < len(other) and is_value(other[index]) for index in places for other in below)
+
+
+def _joined(upper: Row, lower: Row) -> Row:
+    """Two lines of names as one. A name in the upper one goes on over the blanks to its right."""
+    names, group = [], ""
+    for above, below in zip_longest(upper, lower, fillvalue=""):
+        group = text_of(above) or (group if below != "" else "")
+        names.append(f"{group} {text_of(below)}".strip())
+    return names
 
 
 def _has_values(row: Row) -> bool:

@@ -15,7 +15,7 @@ from pydantic import JsonValue
 from activities.tools import documents, textfile
 from activities.tools.derived import Derived, Scratch
 from activities.tools.isolation import isolated
-from activities.tools.queries.cells import Column, Kind, text_column
+from activities.tools.queries.cells import Column, Kind, text_column, trimmed
 from activities.tools.queries.layout import HEAD_ROWS, Row, delimiter_of, layout_of
 from activities.tools.queries.statement import identifier, literal
 from activities.tools.queries.tidying import Survey, notes_on, tidy
@@ -154,11 +154,11 @@ def _sheet(path: Path, seconds: float, wanted: str | None) -> Table:
             if isinstance(entry, str):
                 current = entry
             elif current == name:
-                yield entry
+                yield list(map(trimmed, entry))
 
     table = _tidied(path.name, rows, ",")
     if wanted is None and len(names) > 1:
-        note = f"This is the first of the sheets {listed}. To name one, add #{names[1]} to the path."
+        note = f"This is the sheet {name!r} of {listed}. For another, add #{names[1]} to the path."
         return replace(table, notes=[note, *table.notes])
     return table
 
@@ -169,7 +169,7 @@ def _delimited(text: _Text, thorough: bool) -> Table:
 
     def rows() -> Iterator[Row]:
         reader = csv.reader(text.lines(), delimiter=delimiter, skipinitialspace=True)
-        return ([cell.strip() for cell in row] for row in reader)
+        return (list(map(trimmed, row)) for row in reader)
 
     if path.stat().st_size > IN_PLACE_BYTES and not thorough and (table := _in_place(path, head, delimiter)):
         return table
@@ -196,7 +196,7 @@ def _in_place(path: Path, head: list[str], delimiter: str) -> Table | None:
     if (layout := layout_of(first[:HEAD_ROWS])) is None:
         return None
     sample = [row for row in (*first[layout.start :], *last) if row]
-    if len(last) < 3 or any(len(row) != layout.width or row != [cell.strip() for cell in row] for row in sample):
+    if len(last) < 3 or any(len(row) != layout.width or row != list(map(trimmed, row)) for row in sample):
         return None
     (survey := Survey(layout, delimiter)).add(sample)
     columns = [_as_stored(column, [row[n] for row in sample], survey.mark) for n, column in survey.columns().items()]

@@ -29,15 +29,14 @@ class Survey:
 
     def __init__(self, layout: Layout, delimiter: str) -> None:
         self.layout, self.delimiter = layout, delimiter
-        self.profiles: list[Profile] = []
-        self.add([[""] * layout.width])
+        self.profiles = [Profile() for _ in range(layout.width)]
 
     def add(self, rows: Sequence[Row]) -> None:
         if (width := max(map(len, rows), default=0)) > MAX_COLUMNS:
             raise ToolError(f"The table has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
         self.profiles += [Profile() for _ in range(width - len(self.profiles))]
-        for profile, cells in zip(self.profiles, zip_longest(*rows, fillvalue=""), strict=False):
-            profile.add(cells)
+        for profile, cells in zip_longest(self.profiles, zip_longest(*rows, fillvalue="")):
+            profile.add(cells or [""] * len(rows))
 
     @property
     def mark(self) -> str:

@@ -20,6 +20,7 @@ SAVED = {
     "preamble": "Exported,2031-12-01,\n\n" + CLEAN,
     "empty rows": CLEAN.replace("\nN", "\n,,\n\ntown,amount,day\nN"),
     "empty columns": "".join(f",{line},\n" for line in CLEAN.splitlines()),
+    "units": CLEAN.replace("day\n", "day\n-,EUR,-\n"),
     "total": CLEAN + "Spolu,1179.5,\n",
     "european": "town;amount;day\r\nKošice;1.250,50 €;13. 2. 2031\r\nNitra;-80;1. 3. 2031\r\nŽilina;9 €;30.11.2031",
     "american": 'town,amount,day\nKošice,"$1,250.50",2/13/2031\nNitra,($80),3/1/2031\nŽilina,$9,"Nov 30, 2031"\n',
@@ -45,7 +46,7 @@ def test_a_table_is_the_same_however_it_was_saved(work, ask, form):
     (work / "my sales.CSV").write_bytes(SAVED[form].encode("utf-16" if form == "tabs" else "utf-8-sig"))
     result = ask("select * from 'my sales.CSV'")
     assert (result.columns, result.rows, result.files) == (["town", "amount", "day"], SALES, ["my sales.CSV"])
-    assert bool(result.notes) == (form in ("title and remark", "preamble", "total", "european", "american"))
+    assert bool(result.notes) == (form in ("title and remark", "preamble", "units", "total", "european", "american"))
 
 
 @pytest.mark.parametrize(
@@ -78,6 +79,13 @@ def test_a_number_that_can_be_read_two_ways_says_which_was_taken(column):
 def test_a_last_row_that_is_a_sum_by_chance_stays(work, ask):
     (work / "a.csv").write_text("name,n\na,100\nb,200\nc,300\nd,600\n")
     assert ask("select count(*) from a.csv").rows == [[4]]
+
+
+def test_a_header_of_two_lines_is_joined(work, ask):
+    (work / "a.csv").write_text("team,goals,\n,for,against\nAFC\xa0Nitra,3,1\nKošice,0,\uff12\n")
+    result = ask("from 'a.csv'")
+    assert result.columns == ["team", "goals for", "goals against"]
+    assert result.rows == [["AFC Nitra", 3, 1], ["Košice", 0, 2]]
 
 
 def test_a_shape_tells_how_to_ask(work, scope, ask):
