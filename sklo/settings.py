@@ -113,7 +113,8 @@ def _with_weights(role: object, base: Path) -> object:
     if not isinstance(role, dict) or not is_gguf(model := str(role.get("model"))):
         return role
     on_ollama = role.get("provider", "ollama") == "ollama" and "/v1" not in str(role.get("endpoint"))
-    return {**role, "model": str(path)} if on_ollama and (path := absolute(model, base)).is_file() else role
+    path = absolute(Path(model).parent, base) / Path(model).name  # A link's target may lack the ending.
+    return {**role, "model": str(path)} if on_ollama and path.is_file() else role
 
 
 def assignments(pairs: Iterable[str]) -> Layer:

@@ -61,7 +61,8 @@ def test_a_servers_own_name_for_a_model_may_end_in_gguf(server):
 
 
 def test_a_weights_file_is_found_from_its_run_file_and_imported_only_once(tmp_path, server):
-    (tmp_path / "Small v2.gguf").write_bytes(b"GGUF")
+    (tmp_path / "blob").write_bytes(b"GGUF")
+    (tmp_path / "Small v2.gguf").symlink_to("blob")
     (tmp_path / "run.toml").write_text('[roles.worker]\nmodel = "./Small v2.gguf"')
     model = settings.run_file(tmp_path)["roles"]["worker"]["model"]
     server.pages["/api/tags"] = {"models": [{"name": name_in_ollama(model)}]}
