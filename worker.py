@@ -31,9 +31,10 @@ from sklo.temporal.payloads import CONVERTER
 from workflows.batch import RunBatch
 from workflows.evaluation import Evaluate
 from workflows.inspection import Inspect
+from workflows.notifying import Redelivery
 from workflows.run import AgentRun
 
-WORKFLOWS: list[type] = [AgentRun, Inspect, Evaluate, RunBatch]
+WORKFLOWS: list[type] = [AgentRun, Inspect, Evaluate, RunBatch, Redelivery]
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _WORKFLOW_TASKS = 4

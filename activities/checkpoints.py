@@ -13,7 +13,7 @@ from sklo.history.work import Checkpoint, CheckpointRequest, Finished, FinishReq
 from sklo.record import Ref
 from sklo.store import Store
 from sklo.store.receipts import Receipts
-from sklo.store.snapshots import MAX_FILES, TOO_LARGE, Snapshot
+from sklo.store.snapshots import MAX_FILES, SECRET_NAME, TOO_LARGE, Snapshot
 from sklo.text import count, one_line
 
 _NAMED = 3
@@ -53,6 +53,7 @@ def unprotected(snapshot: Snapshot) -> tuple[str, ...]:
             "in the deepest can't be seen or undone. Choose a smaller work_dir, or name folders in `hidden`."
         )
     reasons = Counter(entry.unkept for entry in snapshot.unkept.values() if not entry.is_folder)
+    reasons.update(why for why in snapshot.left_out.values() if why == SECRET_NAME)
     for why, number in reasons.most_common(_NAMED):
         names = [name for name, reason in snapshot.left_out.items() if reason == why][:_NAMED]
         listed = one_line(", ".join(names), 300) + (", …" if number > _NAMED else "")

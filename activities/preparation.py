@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from activities import project
+from activities import plugins, project
 from activities.cautions import cautions
 from activities.host import Host
 from activities.judging import planted
@@ -12,13 +12,15 @@ from activities.providers.transport import describe
 from activities.tools import sandbox
 from activities.tools.catalogue import gather_tools
 from activities.tools.sharing import SHARED_FOLDER
+from activities.tools.tool import traits
 from sklo import __version__, jsontext, settings
 from sklo.config import Role, RunConfig
+from sklo.config.credentials import Credentials
 from sklo.config.inputs import find_inputs
 from sklo.contracts import Contract, ContractRegistry
 from sklo.errors import RunError
 from sklo.history.messages import estimate_tokens
-from sklo.history.work import Fault, Prepared, PrepareRequest, PrepareResult, Setup, ToolTraits
+from sklo.history.work import Fault, Prepared, PrepareRequest, PrepareResult, Setup
 from sklo.record import JsonObject, RoleName
 from sklo.store.objects import digest
 
@@ -28,6 +30,8 @@ _ROLES: tuple[RoleName, ...] = ("planner", "worker", "validator")
 async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
     config = await asyncio.to_thread(settings.effective, request.config)
     parent = host.run(request.inherit).setup if request.inherit else None
+    plugged = await plugins.freeze(config, parent)
+    config = plugins.protecting(config, plugged)
     contracts = await asyncio.to_thread(_contracts, config, parent)
     inputs = await asyncio.to_thread(_inputs, config, parent)
 
@@ -35,7 +39,7 @@ async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
     if isinstance(facts, Fault):
         return PrepareResult(fault=facts, patience_seconds=config.limits.provider_patience_seconds)
     roles = {name: _frozen(config.roles[name], request.prompts[name], facts.get(name)) for name in _ROLES}
-    catalogue = await gather_tools(host.mcp, config.with_roles(roles), parent)
+    catalogue = await gather_tools(host.mcp, config.with_roles(roles), parent, plugged)
     no_sandbox = await asyncio.to_thread(sandbox.why_not, config)
 
     instructions, notes = await asyncio.to_thread(project.instructions, config, roles["worker"].context_size)
@@ -51,6 +55,7 @@ async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
         contracts=contracts,
         tools=tuple(catalogue.tools),
         servers=catalogue.servers,
+        plugins=plugged,
         sandboxed=not no_sandbox,
         own_prompts=tuple(name for name in _ROLES if roles[name].prompt != request.prompts[name]),
         learnt_context=tuple(name for name in facts if not config.roles[name].context_size),
@@ -75,7 +80,11 @@ def _is_named(contract: str, goal: str) -> bool:
 
 
 def _inputs(config: RunConfig, parent: Setup | None) -> list[str]:
-    return list(parent.inputs) if parent and parent.config.inputs == config.inputs else find_inputs(config)
+    inputs = list(parent.inputs) if parent and parent.config.inputs == config.inputs else find_inputs(config)
+    mask = Credentials.of(config).mask
+    if secret := next((mask(name) for name in inputs if mask(name) != name), None):
+        raise RunError("invalid_config", f"The name of the input {secret} holds a configured credential. Rename it.")
+    return inputs
 
 
 async def _describe_models(host: Host, config: RunConfig) -> dict[RoleName, ModelFacts] | Fault:
@@ -117,7 +126,7 @@ def _warnings(setup: Setup) -> list[str]:
 
 
 def _summarise(host: Host, setup: Setup, facts: dict[RoleName, ModelFacts], warnings: list[str]) -> Prepared:
-    store = host.store
+    store, local = host.store, plugins.tools_of(setup)
     declared = {artifact.contract for artifact in setup.config.artifacts}
     definitions = [tool.model_dump(include={"name", "description", "parameters", "changes"}) for tool in setup.tools]
     return Prepared(
@@ -127,7 +136,8 @@ def _summarise(host: Host, setup: Setup, facts: dict[RoleName, ModelFacts], warn
         inputs=setup.inputs,
         contracts={name: digest(jsontext.compact(found).encode()) for name, found in setup.contracts.items()},
         schemas={name: jsontext.compact(Contract(name, found).inlined()) for name, found in setup.contracts.items()},
-        tools={tool.name: ToolTraits(source=tool.source, changes=tool.changes) for tool in setup.tools},
+        tools={tool.name: traits(tool, local.get(tool.name)) for tool in setup.tools},
+        plugins={plugin.name: plugin.sha256 or "" for plugin in setup.plugins},
         tool_definitions=store.body(jsontext.compact(definitions)),
         overhead_tokens={
             name: estimate_tokens(len(system) + len(jsontext.compact(function_tools(setup.offered(name)))))

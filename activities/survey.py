@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from activities.grounding.citations import FILE_ENDINGS
 from activities.host import Host, Run
 from sklo.config import RunConfig, workspace_path
+from sklo.config.credentials import Credentials
 from sklo.config.inputs import MAX_INPUTS, find_inputs
 from sklo.errors import RunError
 from sklo.history.work import Survey, SurveyRequest
@@ -52,7 +53,8 @@ def named_in(goal: str) -> list[str]:
 def _matches(config: RunConfig, pattern: str) -> list[str]:
     """In the way that `inputs` would."""
     try:
-        return find_inputs(config.model_copy(update={"inputs": (pattern,)}))
+        mask = Credentials.of(config).mask
+        return [name for name in find_inputs(config.model_copy(update={"inputs": (pattern,)})) if mask(name) == name]
     except RunError as error:
         if error.code != "invalid_config":
             raise

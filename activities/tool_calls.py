@@ -9,9 +9,9 @@ import structlog
 from pydantic import JsonValue
 from temporalio import activity
 
-from activities import telemetry
+from activities import plugins, telemetry
 from activities.host import Host, Run
-from activities.tools import LOCAL_TOOLS, effects, reading, reads, writing
+from activities.tools import effects, reading, reads, writing
 from activities.tools.mcp_session import Session, explain
 from activities.tools.mcp_tools import as_output
 from activities.tools.seen import Seen, fingerprint
@@ -69,7 +69,7 @@ class _Call:
     async def answer(self) -> ToolResult:
         offered = self.run.setup.offered(self.request.at.role)
         spec = next((tool for tool in offered if tool.name == self.call.name), None)
-        tool = LOCAL_TOOLS.get(self.call.name, spec) if spec or self.call.by == "runtime" else None
+        tool = plugins.tools_of(self.run.setup).get(self.call.name, spec) if spec or self.call.by == "runtime" else None
         if self.request.refusal or tool is None:
             refused = Output(self.request.refusal or f"Error: {self.call.name} is not offered.", ok=False)
             return await asyncio.to_thread(lambda: self._deliver(self._outcome(refused)))
@@ -82,7 +82,7 @@ class _Call:
                 return await asyncio.to_thread(self._deliver, await self._run_once(tool))
 
     def preview(self) -> Preview:
-        if not isinstance(tool := LOCAL_TOOLS.get(self.call.name), Writer):
+        if not isinstance(tool := plugins.tools_of(self.run.setup).get(self.call.name), Writer):
             return Preview()
         try:
             change = self._plan(tool)
@@ -108,6 +108,8 @@ class _Call:
 
     def _plan(self, tool: Writer) -> Change:
         change = tool.plan(self.scope, **self._arguments())
+        if self.run.credentials.mask(str(change.path)) != str(change.path):
+            raise ToolError("That leads to a file whose name holds a configured credential. Write to another file.")
         if tool is writing.WRITE_FILE:
             self.seen.require_current(self.scope.workspace.name(change.path), change.path)
         if MASK.encode() in change.content and change.path.exists():
@@ -137,7 +139,7 @@ class _Call:
         return self._outcome(Output(f"Wrote {written[0]} ({file.stat().st_size:,} bytes)."), written, edits)
 
     async def _run_once(self, tool: Runner | ToolSpec) -> ToolOutcome:
-        changes = isinstance(tool, Runner) or tool.changes
+        changes = tool.spec.changes if isinstance(tool, Runner) else tool.changes
         receipt = self.receipts.read(self.call.id) if changes else None
         if receipt and receipt.outcome:
             return receipt.outcome

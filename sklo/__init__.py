@@ -9,17 +9,21 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sklo.api import Client, Run, connect, run
     from sklo.errors import SkloError
+    from sklo.plugins import Artifact, assertion, tool
     from sklo.trace.report import Report
 
 __version__ = "0.2.0"
 
-__all__ = ["Client", "Report", "Run", "SkloError", "__version__", "connect", "run"]
+__all__ = ["Artifact", "Client", "Report", "Run", "SkloError", "__version__", "assertion", "connect", "run", "tool"]
 
 _MODULES = {
     "Client": "sklo.api",
     "Run": "sklo.api",
     "connect": "sklo.api",
     "run": "sklo.api",
+    "Artifact": "sklo.plugins",
+    "assertion": "sklo.plugins",
+    "tool": "sklo.plugins",
     "Report": "sklo.trace.report",
     "SkloError": "sklo.errors",
 }

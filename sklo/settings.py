@@ -8,10 +8,12 @@ from typing import Any, TypeAlias, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from sklo.config import Artifact, Budget, Limits, Provider, Role, Roles, RunConfig, Step, patterns
+from sklo.config import Artifact, Budget, Limits, Role, Roles, RunConfig, Step, patterns
 from sklo.config.model_names import is_gguf
+from sklo.config.notify import Recipient
 from sklo.errors import SkloError
 from sklo.home import home
+from sklo.plugins import ENTRY_POINTS
 from sklo.text import decode, suggestion
 
 Layer: TypeAlias = dict[str, Any]
@@ -19,7 +21,7 @@ Layer: TypeAlias = dict[str, Any]
 M = TypeVar("M", bound=BaseModel)
 
 MAX_FILE_BYTES = 1_000_000
-ENDPOINTS: dict[Provider, str] = {
+ENDPOINTS = {
     "ollama": "http://127.0.0.1:11434",
     "openai": "https://api.openai.com/v1",
     "openai-responses": "https://api.openai.com/v1",
@@ -32,6 +34,7 @@ _TABLES: dict[str, type[BaseModel]] = {
     "steps": Step,
     "budget": Budget,
     "limits": Limits,
+    "notify": Recipient,
     "roles": Roles,
     "planner": Role,
     "worker": Role,
@@ -90,7 +93,7 @@ def anchored(layer: Layer, base: Path) -> Layer:
         return str(absolute(value, base)) if isinstance(value, str) else value
 
     layer = dict(layer)
-    for key in {"work_dir", "mcp_config", "contracts", "sandbox_paths", "sandbox_hidden"} & layer.keys():
+    for key in {"work_dir", "mcp_config", "contracts", "plugins", "sandbox_paths", "sandbox_hidden"} & layer.keys():
         layer[key] = anchor(layer[key])
     if isinstance(entries := layer.get("read_only"), list):
         layer["read_only"] = [patterns.written_in(base, e) if isinstance(e, str) else e for e in entries]
@@ -254,9 +257,23 @@ def _inherit(role: Role, worker: Role) -> Role:
 def _connected(role: Role) -> Role:
     """Fills in what a provider or an endpoint implies. A plain Ollama is left for the client to find."""
     provider, endpoint = role.provider, role.endpoint
+    if provider and provider not in ENDPOINTS:
+        _check_installed(provider, endpoint)
     if endpoint and not provider:
         provider = "anthropic" if endpoint == ENDPOINTS["anthropic"] else "openai" if "/v1" in endpoint else "ollama"
     if provider and provider != "ollama":
         endpoint = endpoint or ENDPOINTS[provider]
     key = role.api_key_env or _KEY_VARIABLES.get(endpoint or "")
     return role.model_copy(update={"provider": provider, "endpoint": endpoint, "api_key_env": key})
+
+
+def _check_installed(provider: str, endpoint: str | None) -> None:
+    from importlib.metadata import entry_points
+
+    installed = [entry.name.lower() for entry in entry_points(group=ENTRY_POINTS) if entry.attr]
+    if provider not in installed:
+        known = [*ENDPOINTS, *installed]
+        hint = suggestion(provider, known)
+        raise SkloError(f"There is no provider {provider[:50]!r}.{hint} The providers are: {', '.join(known)}.")
+    if not endpoint:
+        raise SkloError(f"The provider {provider!r} has no server of its own. Set the role's endpoint.")

@@ -15,18 +15,26 @@ from workflows import lifecycle, prompts, signals
 from workflows.runtime import Runtime, perform
 
 COMMAND = "run_command"
-_FILE_WRITERS = ("write_file", "edit_file")
 _DEEDS_A_STEP = 40
 _WRITTEN_REMEMBERED = 2000
+
+
+def traits_of(name: str, frozen: ToolTraits | None) -> ToolTraits:
+    """What a tool declared. Only for a built-in one that wasn't offered, or a run of 0.1, must its name stand in."""
+    if frozen and frozen.reach:
+        return frozen
+    traits = frozen or ToolTraits(source="local", changes=name != "read_file")
+    reach = "anything" if traits.source == "mcp" else "sandbox" if name == COMMAND else "files"
+    return traits.model_copy(update={"reach": reach})
 
 
 def why_held(config: RunConfig, name: str, traits: ToolTraits, sandboxed: bool) -> str | None:
     """Why a call needs a person's approval, or None if it doesn't."""
     if config.approval == "none" or not traits.changes or name in config.allow_tools:
         return None
-    if traits.source == "mcp":
-        return "the MCP tool is not marked read-only"
-    if name == COMMAND and not sandboxed:
+    if traits.reach == "anything":
+        return f"the {'MCP tool' if traits.source == 'mcp' else 'tool'} is not marked read-only"
+    if traits.reach == "sandbox" and not sandboxed:
         return "the command would run outside a sandbox"
     return "the call can change something" if config.approval == "changes" else None
 
@@ -51,9 +59,8 @@ async def make(
         return begun.outcome
     call = begun.call
     state, by_model = run.state, call.by == "model"
-    # The runtime's own calls are local, and needn't be among the tools that the model is offered.
-    traits = run.prepared.tools.get(call.name) or ToolTraits(source="local", changes=call.name != "read_file")
-    opaque = traits.source == "mcp" or call.name == COMMAND
+    traits = traits_of(call.name, run.prepared.tools.get(call.name))
+    opaque = traits.reach != "files"
     if traits.changes:
         await lifecycle.take_baseline(run)
     request = ToolRequest(
@@ -71,7 +78,7 @@ async def make(
     refusal = refusal or (call.problem and f"Error: {call.name} was not run: {call.problem}")
     if not refusal and traits.changes:
         refusal = begun.refusal if begun.cleared else await _clear(run, request, traits)
-    read_only = call.name == COMMAND and bool(run.open_gates)
+    read_only = traits.reach == "sandbox" and bool(run.open_gates)
     request = request.model_copy(update={"refusal": refusal, "read_only": read_only or None})
     described = f"{call.name} {one_line(call.arguments.text, 100) if call.arguments else ''}"
     result = await perform(CALL_TOOL, request, described + " (not run)" * bool(refusal))
@@ -88,13 +95,13 @@ async def make(
 async def _clear(run: Runtime, request: ToolRequest, traits: ToolTraits) -> str | None:
     """Holds a changing call for the gates and for approval. Returns what the model is told if it may not run."""
     call, sandboxed = request.call, run.prepared.sandboxed
-    gated = bool(run.open_gates) and not (call.name == COMMAND and sandboxed)
+    gated = bool(run.open_gates) and not (traits.reach == "sandbox" and sandboxed)
     reason = why_held(run.config, call.name, traits, sandboxed)
     if not gated and not reason:
         return None
     shown = None
     # What a person let through is the diff that they saw, so a write is previewed again after each wait.
-    while (preview := await _preview(run, request)) != shown:
+    while (preview := await _preview(request, traits)) != shown:
         if preview.problem:
             return preview.problem
         held = HeldCall(call_id=call.id, tool=call.name, arguments=call.arguments or Body(text="{}"), diff=preview.diff)
@@ -111,9 +118,8 @@ async def _clear(run: Runtime, request: ToolRequest, traits: ToolTraits) -> str 
     return None
 
 
-async def _preview(run: Runtime, request: ToolRequest) -> Preview:
-    name = request.call.name
-    return await perform(PREVIEW, request, f"preview {name}") if name in _FILE_WRITERS else Preview()
+async def _preview(request: ToolRequest, traits: ToolTraits) -> Preview:
+    return await perform(PREVIEW, request, f"preview {request.call.name}") if traits.reach == "files" else Preview()
 
 
 def _credit(run: Runtime, deed: str, outcome: ToolOutcome) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sklo.errors import RunError
-from sklo.history.events import RunFinished
+from sklo.history.events import PassedArtifact, RunFinished
 from sklo.history.operations import ASSERT, RECHECK
 from sklo.history.state import Claim
 from sklo.history.work import Assertions, AssertRequest, Recheck, ToolOutcome, Violation
@@ -91,7 +91,10 @@ async def _check_everything(run: Runtime) -> RunFinished | Refusal:
         if state.owed and (changed := await perform(RECHECK, recheck, "confirm the artifacts' hashes")).violations:
             return Refusal.of(changed)
     assurance = endings.assurance(config, len(state.owed), verdict, run.prepared.validator_score)
-    return RunFinished(status="completed", checked_by=tuple(checked_by), assurance=assurance)
+    passed = tuple(PassedArtifact(path=found.path, sha256=found.sha256, size=found.size) for found in checked.artifacts)
+    return RunFinished(
+        status="completed", checked_by=tuple(checked_by), assurance=assurance, summary=state.summary, artifacts=passed
+    )
 
 
 async def _assert(run: Runtime, paths: Sequence[str], found: Sequence[Violation] = ()) -> Assertions:

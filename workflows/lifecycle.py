@@ -11,6 +11,7 @@ from sklo.history.operations import BASELINE, FINISH, PREPARE
 from sklo.history.state import Repeats, RunState, Spent
 from sklo.history.work import CheckpointRequest, FinishRequest, PrepareRequest
 from workflows import prompts
+from workflows.notifying import notify
 from workflows.patience import Patience
 from workflows.runtime import Runtime, perform
 
@@ -72,4 +73,5 @@ async def end(run: Runtime, ending: RunFinished) -> None:
         request = FinishRequest(state=run.state, completed=ending.status == "completed", setup=setup)
         finished = await perform(FINISH, request, f"the run is {ending.status}")
         ending = ending.model_copy(update={"edits": finished.edits})
+    await notify(run, ending)
     run.note(ending)

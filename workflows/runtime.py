@@ -13,7 +13,7 @@ from sklo.errors import ErrorCode, RunError
 from sklo.history.events import ApprovalRequested, Headline, Note, RunFinished, SignalAwaited
 from sklo.history.handover import BegunCall
 from sklo.history.messages import ToolCall
-from sklo.history.operations import FINISH, Operation, Request, Result
+from sklo.history.operations import FINISH, NOTIFY, Operation, Request, Result
 from sklo.history.state import Conversation, Decision, RunState
 from sklo.history.work import Position, Prepared, Resume
 from sklo.record import RoleName
@@ -25,6 +25,7 @@ _NO_LIMIT = timedelta(days=30)
 """Activities keep their own time limits, from the run's config."""
 _AGAIN_AFTER_A_CRASH = RetryPolicy(timedelta(seconds=0.2), maximum_interval=timedelta(seconds=2), maximum_attempts=50)
 _ONCE = RetryPolicy(maximum_attempts=1)
+_EVEN_IF_CANCELLED = (FINISH, NOTIFY)
 _HISTORY_BYTES = 4_000_000
 
 
@@ -42,7 +43,7 @@ async def perform(
     operation: Operation[Request, Result], request: Request, summary: str, *, once: bool = False
 ) -> Result:
     """Runs an activity, and turns its failure into a RunError."""
-    if operation.name != FINISH.name:
+    if operation not in _EVEN_IF_CANCELLED:
         heed_cancel()
     try:
         result: Result = await workflow.execute_activity(
@@ -57,7 +58,7 @@ async def perform(
         )
     except ActivityError as error:
         cause = error.cause
-        if operation.name != FINISH.name:
+        if operation not in _EVEN_IF_CANCELLED:
             heed_cancel()
         if isinstance(cause, ApplicationError) and cause.type in get_args(ErrorCode):
             raise RunError(cast(ErrorCode, cause.type), cause.message) from None

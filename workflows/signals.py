@@ -10,6 +10,7 @@ from sklo.history.signals import INBOX_CHARS, MAX_SIGNALS
 from sklo.history.state import Decision
 from sklo.text import clip
 from workflows import endings, guards, prompts
+from workflows.notifying import notify
 from workflows.runtime import Runtime, heed_cancel
 
 
@@ -124,6 +125,9 @@ async def await_approval(run: Runtime, request: ApprovalRequested) -> Decision:
 
 async def _until(run: Runtime, arrived: Callable[[], bool], what: str) -> None:
     heed_cancel()
+    if not arrived():
+        await notify(run)
+        heed_cancel()
     seconds = run.config.budget.signal_timeout_seconds
     try:
         await workflow.wait_condition(arrived, timeout=seconds)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from activities.assertions.citations import cites_evidence, is_grounded
+from activities.assertions.from_plugins import plugin_assertions
 from activities.assertions.inputs import hash_of, require_unchanged
 from activities.assertions.sections import has_sections
 from activities.assertions.structure import meets_contract, parses
@@ -156,6 +157,10 @@ class _Inspection:
         is_blank = data is not None and not (data.strip(b"\0 \t\r\n") if text is None else text.strip())
         if self._require("not_blank", not is_blank, "The file is blank."):
             self._inspect(text, size)
+            for name, messages in plugin_assertions(self.run.setup, artifact, text):
+                self.asserted.append(name)
+                for message in messages:
+                    self._violate(name, message)
         return hash_of(path) if data is None else digest(data), size, text
 
     def _inspect(self, text: str | None, size: int) -> None:

@@ -5,9 +5,8 @@ from activities.providers.dialect import Dialect
 from activities.providers.ollama import Ollama
 from activities.providers.openai import OpenAI
 from activities.providers.responses import Responses
-from sklo.config import Provider
 
-PROVIDERS: dict[Provider, Dialect] = {
+PROVIDERS: dict[str, Dialect] = {
     "ollama": Ollama(),
     "openai": OpenAI(),
     "openai-responses": Responses(),

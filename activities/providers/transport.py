@@ -15,6 +15,7 @@ from activities.providers import PROVIDERS
 from activities.providers.dialect import Dialect, ModelFacts, Prompt, is_at
 from activities.providers.faults import SHARED_CACHE_FULL, classify
 from activities.providers.fields import Fields
+from activities.providers.installed import installed_dialect
 from activities.providers.stream import StreamReader
 from sklo import jsontext
 from sklo.config import Limits, Role
@@ -35,7 +36,8 @@ def dialect_of(role: Role) -> Dialect:
     endpoint = role.endpoint or ""
     if role.provider == "openai" and is_at(role, "api.openai.com") and not endpoint.endswith("/chat/completions"):
         return PROVIDERS["openai-responses"]
-    return PROVIDERS[role.provider or "ollama"]
+    name = role.provider or "ollama"
+    return PROVIDERS.get(name) or installed_dialect(name)
 
 
 def request_body(prompt: Prompt) -> str:

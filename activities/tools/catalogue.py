@@ -1,10 +1,11 @@
 """Every tool that a run may offer: the local ones and those of its MCP servers, as its mode allows."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from activities import plugins
 from activities.providers.fields import Fields
 from activities.tools import LOCAL_TOOLS, querying
 from activities.tools.mcp_servers import McpConnections
@@ -15,6 +16,7 @@ from sklo.config.credentials import Credentials
 from sklo.config.mcp_config import McpServer, read_servers
 from sklo.errors import RunError
 from sklo.history.messages import ToolSpec
+from sklo.history.plugins import Plugin
 from sklo.history.work import Setup
 from sklo.text import suggestion
 
@@ -26,13 +28,16 @@ class Catalogue:
     warnings: list[str] = field(default_factory=list)
 
 
-async def gather_tools(connections: McpConnections, config: RunConfig, parent: Setup | None = None) -> Catalogue:
+async def gather_tools(
+    connections: McpConnections, config: RunConfig, parent: Setup | None = None, plugged: Sequence[Plugin] | None = None
+) -> Catalogue:
     catalogue = Catalogue()
     if "local" in SOURCES[config.tools]:
         catalogue.tools += [tool.spec for tool in LOCAL_TOOLS.values()]
         named = _is_named(querying.QUERY_FILES.spec.name, config)
         if not named and not await asyncio.to_thread(querying.is_useful, config):
             catalogue.tools.remove(querying.QUERY_FILES.spec)
+        catalogue.tools += plugins.specs(await plugins.freeze(config) if plugged is None else plugged)
     if config.mcp_config and any("mcp" in config.sources(role) for role in config.active_roles):
         if parent and parent.servers and parent.config.mcp_config == config.mcp_config:
             catalogue.servers = parent.servers

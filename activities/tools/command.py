@@ -111,4 +111,5 @@ RUN_COMMAND = Runner(
         command=string("Command line"),
     ),
     run_command,
+    confined=True,
 )

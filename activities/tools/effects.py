@@ -13,7 +13,7 @@ from sklo.config.inputs import work_dir
 from sklo.record import Ref
 from sklo.store import Store, changes, snapshots
 from sklo.store.changes import Edit, Edits
-from sklo.store.snapshots import MAX_FILES, UNLISTED, Entry, Snapshot
+from sklo.store.snapshots import MAX_FILES, SECRET_NAME, UNLISTED, Entry, Snapshot
 
 _MOST_WRITTEN = 200
 
@@ -33,15 +33,18 @@ class Watch:
         earlier = self.store.load(Snapshot, previous) if isinstance(previous, str) else previous or Snapshot()
         entries = own_files(self.workspace, [*self.first, *earlier.entries]) if config.batch else self.workspace.walk()
         found = dict(islice(entries, MAX_FILES + 1))
+        mask = self.credentials.mask
+        unnamed = {name: mask(name) for name in found if mask(name) != name}
         taken = snapshots.take(
             self.store,
             work_dir(config),
-            found.items(),
+            (item for item in found.items() if item[0] not in unnamed),
             previous=earlier,
             first=self.first,
             limit_bytes=config.limits.snapshot_bytes,
             is_secret=self._is_secret,
         )
+        taken.left_out.update(dict.fromkeys(unnamed.values(), SECRET_NAME))
         if len(found) <= MAX_FILES:
             return taken
         left_out = taken.left_out | {"…": f"the folder has more than {MAX_FILES:,} entries"}

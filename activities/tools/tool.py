@@ -6,6 +6,7 @@ from pathlib import Path
 
 from activities.tools.workspace import Workspace
 from sklo.history.messages import ToolSpec
+from sklo.history.work import ToolTraits
 from sklo.record import JsonObject
 
 
@@ -55,13 +56,25 @@ class Writer:
 
 @dataclass(frozen=True)
 class Runner:
-    """May do anything, so it is never run twice."""
+    """May do anything, so it is held for approval and never run twice, unless its spec says that it changes nothing."""
 
     spec: ToolSpec
     run: Callable[..., Awaitable[Output]]
+    confined: bool = False
+    """Whether it keeps to the run's sandbox, where there is one."""
 
 
 LocalTool = Reader | Writer | Runner
+
+
+def traits(spec: ToolSpec, tool: LocalTool | None) -> ToolTraits:
+    """All that the workflow knows of a tool, and holds and previews its calls by. None stands for an MCP server's."""
+    match tool:
+        case Reader() | Writer():
+            return ToolTraits(source=spec.source, changes=spec.changes, reach="files")
+        case Runner(confined=True):
+            return ToolTraits(source=spec.source, changes=spec.changes, reach="sandbox")
+    return ToolTraits(source=spec.source, changes=spec.changes, reach="anything")
 
 
 def spec(name: str, description: str, *required: str, changes: bool = False, **properties: JsonObject) -> ToolSpec:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from sklo.board.address import link
 from sklo.cli.flags import Detach, Id, ModelFlags, TaskFlags, Timeout, given_settings
+from sklo.cli.following import ExitOnWait
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Run, print_json, say, warn
 from sklo.cli.starting import see_through
@@ -86,6 +87,7 @@ async def follow_up(
     run_id: Id = None,
     detach: Detach = False,
     timeout: Timeout = None,
+    exit_on_wait: ExitOnWait = False,
     as_json: Json = False,
 ) -> int:
     """Start a new run in an ended one's folder, with its transcript and memory.
@@ -101,7 +103,9 @@ async def follow_up(
     started = await continue_run(runs, earlier, text, given, notices, run_id)
     _warn_of(started.warnings)
     say(f"Run {started.id}, which continues {earlier.id}: {link(started.id)}", "dim", sys.stderr)
-    return await see_through(runs, await runs.open(started.id), detach=detach, timeout=timeout, as_json=as_json)
+    return await see_through(
+        runs, await runs.open(started.id), detach=detach, timeout=timeout, exit_on_wait=exit_on_wait, as_json=as_json
+    )
 
 
 def _warn_of(warnings: Sequence[str]) -> None:

@@ -21,7 +21,7 @@ from sklo.history import events as ev
 from sklo.text import one_line, printable
 from sklo.trace.bodies import Bodies
 from sklo.trace.reader import RunReader
-from sklo.trace.report import NO_WORKER, Report, awaited, doing, ending
+from sklo.trace.report import NO_WORKER, Report, awaited, doing, ending, warnings
 
 Mode = Literal["progress", "quiet", "events"]
 """What is printed on the way: a line for each event, only what needs a person, or each event as JSON."""
@@ -85,13 +85,10 @@ class Follower:
             return  # The first event is not whole yet.
         news, self._seen = trace.events[self._seen :], len(trace.events)
         stuck = trace.stalled or self._reader.live.unclaimed
-        warnings = [
-            *(trace.prepared.warnings if trace.prepared else ()),
-            *([self._doing() or NO_WORKER] if stuck else []),
-        ]
-        if news or set(warnings) - self._warned:
+        cautions = [*warnings(trace), *([self._doing() or NO_WORKER] if stuck else [])]
+        if news or set(cautions) - self._warned:
             clear()
-        for warning in warnings:
+        for warning in cautions:
             self._warn_once(warning)
         for event in news:
             if isinstance(event, ev.ProviderResponse):

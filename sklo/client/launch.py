@@ -4,8 +4,9 @@ import asyncio
 import os
 import socket
 from dataclasses import dataclass
+from pathlib import Path
 
-from sklo import temporal
+from sklo import settings, temporal
 from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig
 from sklo.config.credentials import Credentials
@@ -39,6 +40,8 @@ def check(config: RunConfig) -> None:
     find_inputs(config)
     if config.mcp_config and any("mcp" in config.sources(role) for role in config.active_roles):
         read_servers(config.mcp_config)
+    for path in config.plugins:
+        settings.read_text(Path(path), "plugin")
     written = config.model_dump_json()
     if Credentials.of(config).mask(written) != written:
         raise SkloError("The config's own text holds a configured credential, and it would be recorded. Take it out.")

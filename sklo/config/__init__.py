@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
+from sklo.config.notify import Recipient
 from sklo.config.role import Provider as Provider
 from sklo.config.role import Role as Role
 from sklo.config.role import ToolMode as ToolMode
@@ -53,6 +54,7 @@ class Artifact(Section):
     cites_evidence: bool = False
     grounded: bool = False
     may_preexist: bool = False
+    assertions: tuple[Text, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -131,6 +133,8 @@ class RunConfig(Section):
     project_instructions: bool = True
     contracts: tuple[str, ...] = ()
     checks: tuple[Text, ...] = ()
+    plugins: tuple[str, ...] = ()
+    notify: Annotated[tuple[Recipient, ...], Field(max_length=20)] = ()
     ask: bool = False
     only: Literal["check", "plan"] | None = None
     scripted: bool = False

@@ -79,9 +79,11 @@ def role_secrets(role: Role) -> list[str]:
 
 
 def _servers(config: RunConfig) -> list[McpServer]:
+    """The MCP servers, and the URLs in `notify`, which take credentials in the same ways."""
+    servers = [McpServer(url=recipient.url, headers=recipient.headers) for recipient in config.notify if recipient.url]
     with suppress(SkloError):  # A broken file is reported by whoever starts its servers.
-        return list(read_servers(config.mcp_config).values()) if config.mcp_config else []
-    return []
+        servers += read_servers(config.mcp_config).values() if config.mcp_config else []
+    return servers
 
 
 def _server_secrets(server: McpServer) -> list[str]:

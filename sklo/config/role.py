@@ -63,7 +63,8 @@ def _headers(headers: dict[str, str]) -> dict[str, str]:
 
 
 class Role(Section):
-    provider: Annotated[Provider, AnyCase] | None = None
+    provider: Annotated[str, AnyCase] | None = None
+    """A Provider, or one that an installed package adds."""
     endpoint: Annotated[str, AfterValidator(_endpoint)] | None = None
     model: Text | None = None
     api_key_env: Annotated[str, AfterValidator(_variable)] | None = None

@@ -32,6 +32,7 @@ class RunCreated(Event):
     config: JsonObject
     version: str | None = None
     contracts: dict[str, str] = Field(default_factory=dict)
+    plugins: dict[str, str] = Field(default_factory=dict)
     tools: Body | None = None
     inputs: tuple[str, ...] = ()
     sandboxed: bool | None = None
@@ -309,6 +310,12 @@ class Warned(Event):
     message: str
 
 
+class PassedArtifact(Record):
+    path: str
+    sha256: str | None = None
+    size: int | None = None
+
+
 class RunFinished(Event):
     type: Literal["run.finished"] = "run.finished"
     status: Literal["completed", "failed", "cancelled"]
@@ -317,6 +324,9 @@ class RunFinished(Event):
     checked_by: tuple[Literal["assertions", "checks", "validator"], ...] = ()
     assurance: str | None = None
     """A sentence that says which checks stand behind the result."""
+    summary: str | None = None
+    artifacts: tuple[PassedArtifact, ...] = ()
+    """With `summary`, what a parent workflow gets of a completed run."""
     edits: Ref | None = None
     """What a call that was cut short had done to the workspace."""
 

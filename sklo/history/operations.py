@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from sklo.history import inquiries, work
 from sklo.history.inspection import Inspection, InspectRequest
+from sklo.history.notifications import Delivered, Delivery, Notified, NotifyRequest
 from sklo.record import Record
 
 Request = TypeVar("Request", bound=Record)
@@ -32,6 +33,8 @@ JUDGE = Operation("judge", inquiries.JudgeRequest, inquiries.Judged)
 BASELINE = Operation("baseline", work.CheckpointRequest, work.Checkpoint)
 CHECKPOINT = Operation("checkpoint", work.CheckpointRequest, work.Checkpoint)
 FINISH = Operation("finish", work.FinishRequest, work.Finished)
+NOTIFY = Operation("notify", NotifyRequest, Notified)
+DELIVER = Operation("deliver", Delivery, Delivered)
 INSPECT = Operation("inspect", InspectRequest, Inspection)
 
 BY_NAME: dict[str, Operation[Any, Any]] = {

@@ -9,6 +9,7 @@ from sklo.config.mcp_config import McpServer
 from sklo.history.grounding import Unsupported
 from sklo.history.grounding import Violation as Violation
 from sklo.history.messages import ToolCall, ToolSpec, Transcript
+from sklo.history.plugins import Plugin
 from sklo.history.state import RunState
 from sklo.record import Body, JsonObject, Record, Ref, RoleName
 from sklo.text import count
@@ -31,6 +32,7 @@ class Setup(Record):
     tools: tuple[ToolSpec, ...]
     servers: dict[str, McpServer]
     sandboxed: bool
+    plugins: tuple[Plugin, ...] = ()
     learnt_context: tuple[RoleName, ...] = ()
     output_limits: dict[RoleName, int] = Field(default_factory=dict)
     own_prompts: tuple[RoleName, ...] = ()
@@ -40,9 +42,15 @@ class Setup(Record):
         return [tool for tool in self.tools if self.config.allows(role, tool.source, tool.changes)]
 
 
+Reach = Literal["files", "sandbox", "anything"]
+"""What a call can touch: files that Sklo itself reads or writes for it, what the sandbox lets it, or anything."""
+
+
 class ToolTraits(Record):
     source: ToolSource
     changes: bool
+    reach: Reach | None = None
+    """None in a run that was frozen before tools declared it."""
 
 
 class Score(Record):
@@ -78,6 +86,8 @@ class Prepared(Record):
     overhead_tokens: dict[RoleName, int]
     """What each role's prompt and tools take of its context."""
     sandboxed: bool
+    plugins: dict[str, str] = Field(default_factory=dict)
+    """The hash of each plugin."""
     toolless: tuple[RoleName, ...] = ()
     small: tuple[RoleName, ...] = ()
     """The roles whose model has few parameters, by its server's word."""

@@ -33,6 +33,7 @@ SERVER_FLAGS = (
 """The first three make an activity four times as quick. Without the last, deleting a run takes up to a minute."""
 RETENTION = timedelta(days=3650)
 _HANDSHAKE_SECONDS = 10
+_SHELLS_OWN = {"PWD", "OLDPWD", "SHLVL", "_"}
 NAMES = ("worker", "board", "ollama", "temporal")
 
 
@@ -114,6 +115,8 @@ async def _worker(runs: Runs, config: RunConfig | None, notices: Notices) -> Non
         return  # Someone else's worker is theirs to look after.
     had = _environment(started) if started else dict(os.environ)
     names = needed_variables(config) if config else set()
+    for recipient in config.notify if config else ():
+        names |= recipient.variables - _SHELLS_OWN
     needed = {name: os.environ[name] for name in names if name in os.environ}
     for name in (config.roles[role].api_key_env for role in config.active_roles) if config else ():
         if name and not (needed.get(name) or had.get(name)):

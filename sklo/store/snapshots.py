@@ -13,6 +13,7 @@ from sklo.record import Record, Ref
 from sklo.store.objects import Store
 
 MAX_FILES = 100_000
+SECRET_NAME = "its name holds a configured credential"
 TOO_LARGE = "past limits.snapshot_bytes"
 NOT_ENTERED = "not entered"
 NOT_REGULAR = "not a regular file"
@@ -85,7 +86,9 @@ def _entry(store: Store, path: str | Path, status: os.stat_result, is_secret: Is
         return Entry(mode=mode, signature=(0, 0, 0))
     try:
         if stat.S_ISLNK(status.st_mode):
-            return Entry(link=str(Path(path).readlink()), mode=mode, signature=_signature(status))
+            if is_secret(os.fsencode(target := Path(path).readlink())):
+                return _unkept(status, "holds a configured credential")
+            return Entry(link=str(target), mode=mode, signature=_signature(status))
         if not stat.S_ISREG(status.st_mode):
             return Entry(unkept=NOT_REGULAR, mode=mode, signature=(0, 0, 0))
         signature = _signature(status)

@@ -174,7 +174,9 @@ class Trace:
     def _freeze(self, prepared: Prepared) -> None:
         self.prepared = prepared
         self.records.append(prepared)
-        frozen = prepared.model_dump(include={"version", "contracts", "inputs", "sandboxed", "setup", "warnings"})
+        frozen = prepared.model_dump(
+            include={"version", "contracts", "plugins", "inputs", "sandboxed", "setup", "warnings"}
+        )
         frozen |= {"config": prepared.config.model_dump(mode="json"), "tools": prepared.tool_definitions}
         self.events[0] = self.events[0].model_copy(update=frozen)
 

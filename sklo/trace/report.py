@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from sklo.history import events as ev
 from sklo.history.grounding import Unsupported
+from sklo.history.notifications import Notified
 from sklo.history.state import Spent
 from sklo.history.work import Origin, Violation
 from sklo.record import Body, Failure, JsonObject, Record, RoleName
@@ -90,7 +91,7 @@ def report(trace: Trace, store: Store, live: Live | None = None) -> Report:
         artifacts=[ArtifactStatus(path=a.path) for a in trace.prepared.config.artifacts] if trace.prepared else [],
         guided=bool(trace.origin and trace.origin.state.guided),
         changes=journal.changed(trace, store),
-        warnings=created.warnings,
+        warnings=warnings(trace),
         forked_from=created.forked_from,
         continues=trace.origin.continues if trace.origin else None,
         started=created.time or "",
@@ -159,6 +160,11 @@ def _apply(folded: Report, event: ev.Event, store: Store) -> None:
             folded.status, folded.error, folded.finished = event.status, event.error, event.time
             folded.assurance, folded.checked_by = event.assurance, event.checked_by
             folded.summary = whole_text(event.answer, store) if event.answer else folded.summary
+
+
+def warnings(trace: Trace) -> tuple[str, ...]:
+    undelivered = (text for record in trace.records if isinstance(record, Notified) for text in record.warnings)
+    return (*cast(ev.RunCreated, trace.events[0]).warnings, *undelivered)
 
 
 def ending(trace: Trace) -> ev.RunFinished | None:

@@ -6,7 +6,7 @@ from sklo.config import RunConfig
 from sklo.history.work import ToolTraits
 from sklo.testing import Reply, call, write
 from tests.harness import DONE, TEXT, outcome, until
-from workflows.calls import why_held
+from workflows.calls import traits_of, why_held
 
 CALLS = {
     "read": ("read_file", "local", False, True),
@@ -32,7 +32,7 @@ def test_which_calls_are_held(settings, held):
     assert held == [
         label
         for label, (name, source, changes, sandboxed) in CALLS.items()
-        if why_held(config, name, ToolTraits(source=source, changes=changes), sandboxed)
+        if why_held(config, name, traits_of(name, ToolTraits(source=source, changes=changes)), sandboxed)
     ]
 
 
