@@ -10,7 +10,7 @@ from sklo.history.state import Conversation
 from sklo.history.work import Ask, ModelResult
 from sklo.jsontext import objects_in
 from sklo.text import clip
-from workflows import calls, endings, guards, guidance, prompts
+from workflows import calls, endings, guards, guidance, memory, prompts
 from workflows.rounds import NoToolSupport, take_round
 from workflows.runtime import Runtime
 
@@ -38,15 +38,21 @@ async def converse(
             return given
         if talk.rounds_used >= run.config.budget.rounds_per_turn and not talk.wrapping_up:
             talk.wrapping_up, talk.transcript = True, talk.transcript.tell(prompts.WRAP_UP)
+        ask = _what_to_ask(run, talk, schema)
+        is_free = talk.role == "worker" and ask.with_tools and not ask.reply_schema and not ask.brief
         try:
-            result = await take_round(run, talk, _what_to_ask(run, talk, schema))
+            result = await take_round(run, talk, ask, keep_whole=is_free and memory.offer_to_save(run, talk))
         except NoToolSupport:
             run.state.toolless.append(talk.role)
             continue
         finally:
             talk.moves = None
         talk.calls, talk.correcting = list(result.calls), False
+        saved = is_free and not result.fault and memory.saved_in_passing(run, text_of(result))
         if result.calls:
+            continue
+        if saved:
+            talk.transcript = talk.transcript.tell(memory.SAVED)
             continue
         try:
             if result.fault:

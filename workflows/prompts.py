@@ -38,7 +38,7 @@ The action is one of:
 - "wait": pause for a person; add "signal": "NAME"
 - "complete": the whole goal is met; you may add "artifacts": ["path"]
 - "fail": the goal can't be met
-With any action, "memory": {"key": "text"} keeps findings for later."""
+With any action, or alone, "memory": {"key": "text"} keeps findings for later."""
 _VERDICT_PROTOCOL = """\
 Reply with one JSON object: \
 {"verdict": "pass" or "fail", "issues": [{"artifact": "path", "problem": "...", "fix": "..."}]}

@@ -31,9 +31,18 @@ def usable_tokens(run: Runtime, role: RoleName) -> int | None:
     return int(context * 0.95) - min(reply, context // 2)
 
 
-async def take_round(run: Runtime, talk: Conversation, ask: Ask, about: str = "") -> ModelResult:
+def fullest_prompt(run: Runtime, role: RoleName) -> int | None:
+    """How much a prompt may take when the reply is only a note to memory. A set prediction_limit must still fit."""
+    context = run.context_size(role)
+    return int(context * 0.9) if context and not run.config.roles[role].prediction_limit else usable_tokens(run, role)
+
+
+async def take_round(
+    run: Runtime, talk: Conversation, ask: Ask, about: str = "", *, keep_whole: bool = False
+) -> ModelResult:
     """The reply, which may be a fault of the model's own. Any other fault is dealt with here or ends the run."""
-    await _make_room(run, talk)
+    if not keep_whole:
+        await _make_room(run, talk)
     role, at, patience = run.config.roles[talk.role], run.position(talk), Patience(run)
     server = f"The {talk.role}'s model {role.model} at {role.endpoint}"
     talk.round += 1
@@ -104,7 +113,7 @@ async def _compact(run: Runtime, talk: Conversation, *, last: bool = False) -> b
     compaction = await perform(COMPACT, request, f"compact the {talk.role}'s context")
     if compaction.changed:
         talk.compacted += filter(None, [talk.transcript.head])
-        talk.transcript = compaction.transcript
+        talk.transcript, talk.warned = compaction.transcript, False
     return compaction.changed
 
 

@@ -1,18 +1,17 @@
 """One worker turn, from its opening message to its checkpoint."""
 
 from sklo.errors import RunError
-from sklo.history.events import MemorySaved, TurnFinished, TurnStarted
+from sklo.history.events import TurnFinished, TurnStarted
 from sklo.history.messages import Transcript
 from sklo.history.operations import CHECKPOINT
 from sklo.history.protocol import AgentTurn, InvalidReply, read_reply
 from sklo.history.state import Claim, StepRecord
 from sklo.history.work import CheckpointRequest, ModelResult
 from sklo.text import clip
-from workflows import endings, guidance, moves, prompts, signals
+from workflows import endings, guidance, memory, moves, prompts, signals
 from workflows.dialogue import converse, text_of
 from workflows.runtime import Runtime, perform
 
-MAX_MEMORY_CHARS = 64_000
 MAX_OWED = 200
 
 
@@ -80,17 +79,14 @@ def _read(run: Runtime, result: ModelResult) -> Claim:
         raise InvalidReply(f'"{claimed_input}" is an input, which can\'t be an artifact')
     if len({*state.owed, *reply.artifacts}) > MAX_OWED:
         raise InvalidReply(f"a run has at most {MAX_OWED} artifacts")
-    if sum(len(key) + len(text) for key, text in (state.memory | reply.memory).items()) > MAX_MEMORY_CHARS:
-        raise InvalidReply(f"memory holds at most {MAX_MEMORY_CHARS} characters; shorten it, or use a file")
+    memory.require_room(run, reply.memory)
     return Claim(reply=reply)
 
 
 async def finish(run: Runtime, claim: Claim) -> None:
     state, reply = run.state, claim.reply
     where = run.position(state.worker, last=True).model_dump()
-    if reply.memory:
-        state.memory |= reply.memory
-        run.note(MemorySaved(memory=reply.memory, **where))
+    memory.save(run, reply.memory)
     state.owed = list(dict.fromkeys([*state.owed, *reply.artifacts]))
     state.summary = reply.summary
     state.records.setdefault(state.step, StepRecord()).summary = clip(reply.summary, 1000)

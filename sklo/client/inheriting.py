@@ -8,7 +8,7 @@ from sklo.settings import Layer
 
 def config_under(setup: Setup, *changes: Layer) -> RunConfig:
     """The frozen config under `changes`. A key never follows a role to another server."""
-    base = setup.config.model_dump(mode="json") | {"batch": None}
+    base: Layer = setup.config.model_dump(mode="json") | {"batch": None}
     base["profiles"] = settings.user_config().get("profiles", {})
     for name, role in base["roles"].items():
         role["profile"] = None  # What it said is in the role already, and what it says today must not count.

@@ -42,6 +42,8 @@ class Conversation(Mutable):
     """What the last reply asked for and has not yet been given."""
     correcting: bool = False
     wrapping_up: bool = False
+    warned: bool = False
+    """Whether it has had its chance to save memory before the next compaction."""
     moves: str | None = None
     """The reply schema of the next round, if it is a guided one."""
     repeats: Repeats = Field(default_factory=Repeats)

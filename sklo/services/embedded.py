@@ -71,6 +71,7 @@ async def await_worker() -> None:
 def down() -> list[str]:
     """Stops what Sklo started, and names it."""
     with exclusively():
+        Service("worker").stop_retired()
         return [name for name in NAMES if Service(name).stop()]
 
 
@@ -124,8 +125,11 @@ async def _worker(runs: Runs, config: RunConfig | None, notices: Notices) -> Non
     if started and started.mark == _build() and needed.items() <= had.items():
         return
     notices.tell("Restarting the worker, for a new version or new variables" if started else "Starting the worker")
+    if started and started.mark == _build():
+        service.retire()  # It finishes the other runs' calls and model requests, however long they take.
     await asyncio.to_thread(service.stop)
-    service.start([*WORKER_COMMAND, "--task-queue", temporal.task_queue()], _build(), had | needed)
+    flags = ["--task-queue", temporal.task_queue(), "--grace", "86400"]
+    service.start([*WORKER_COMMAND, *flags], _build(), had | needed)
     await await_worker()
 
 

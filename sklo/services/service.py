@@ -10,6 +10,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
+import psutil
+
 from sklo import __version__
 from sklo.errors import SkloError
 from sklo.home import home
@@ -73,11 +75,26 @@ class Service:
             f"The {self.name} service didn't start. If a port is taken, set SKLO_PORT. {self.log}:\n{tail}"
         )
 
+    def retire(self) -> None:
+        """Has the service finish its work and end, under another name, so that a successor can start at once."""
+        if started := self.running():
+            self._lock.replace(self._lock.with_stem(f"{self.name}-retired-{started.pid}"))
+            with suppress(psutil.Error):  # Not the whole group, which has the MCP servers of calls in flight.
+                for process in (supervisor := psutil.Process(started.pid), *supervisor.children()):
+                    process.terminate()
+
+    def stop_retired(self) -> None:
+        for lock in self._lock.parent.glob(f"{self.name}-retired-*.lock"):
+            Service(lock.stem).stop()
+            lock.unlink()
+
     def stop(self, grace_seconds: float = 40) -> bool:
         """Asks the service to end, then makes it. False if it wasn't running."""
         if not (started := self.running()):
             return False
         for number, seconds in ((signal.SIGTERM, grace_seconds), (signal.SIGKILL, 5)):
+            if number == signal.SIGKILL:
+                _kill_descendants(started.pid)
             with suppress(ProcessLookupError):
                 os.killpg(started.pid, number)
             deadline = time.monotonic() + seconds
@@ -86,6 +103,14 @@ class Service:
             if not self.running():
                 break
         return True
+
+
+def _kill_descendants(pid: int) -> None:
+    """A command has a process group of its own, and would outlive a worker that is killed."""
+    with suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()
 
 
 @contextmanager

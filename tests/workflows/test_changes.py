@@ -1,12 +1,14 @@
 """What a run reports of its changes to the folder."""
 
+import shutil
 import subprocess
 
+from sklo import settings
 from sklo.client.changes import undo
 from sklo.client.continuing import continue_run
 from sklo.services.notices import Notices
-from sklo.testing import Reply, call, turn, write
-from tests.harness import DONE, TEXT, outcome, until
+from sklo.testing import Reply, ScriptedModel, call, turn, write
+from tests.harness import DONE, ROOT, TEXT, outcome, until
 
 
 def command(line):
@@ -126,3 +128,17 @@ async def test_a_question_or_a_cancelled_run_can_be_followed_up(sklo):
 
     assert (await sklo.wait()).summary == "It was cut short."
     assert [m["role"] for m in sklo.asked()[-1].json["messages"]][2:4] == ["assistant", "tool"]
+
+
+async def test_the_coding_example_is_mended_shown_and_undone(sklo):
+    copy = shutil.copytree(ROOT / "examples/coding", sklo.root / "coding")
+    before = (copy / "project/fares.py").read_text()
+    mend = call("edit_file", path="fares.py", old="age < 16", new="6 <= age < 16")
+    sklo.model = ScriptedModel(worker=[call("read_file", path="tests/test_fares.py"), mend, DONE])
+    config = settings.resolve(settings.run_file(copy), sklo.model.settings(), {"approval": "none"})
+    await sklo.runs.start(config, sklo.id)
+
+    assert outcome(await sklo.wait()) == "completed" and "whole cents" in sklo.asked()[0].prompt
+    assert "modified fares.py" in sklo.cli("status", sklo.id).stdout
+    assert "Put back 1 file." in sklo.cli("undo", sklo.id).stdout
+    assert (copy / "project/fares.py").read_text() == before
