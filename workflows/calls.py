@@ -85,6 +85,7 @@ async def make(
     if result.transcript:
         talk.transcript = result.transcript.model_copy(update={"request": talk.transcript.request})
     if talk.role == "worker":
+        state.help.has_called |= by_model
         is_check = call.name == COMMAND and not by_model
         earned = result.outcome.model_copy(update={"written": None}) if is_check else result.outcome
         _credit(run, f"{described}{'' if by_model else ' (by the runtime)'}", earned)

@@ -40,6 +40,7 @@ async def converse(
             talk.wrapping_up, talk.transcript = True, talk.transcript.tell(prompts.WRAP_UP)
         ask = _what_to_ask(run, talk, schema)
         is_free = talk.role == "worker" and ask.with_tools and not ask.reply_schema and not ask.brief
+        was_guided = bool(talk.moves)
         try:
             result = await take_round(run, talk, ask, keep_whole=is_free and memory.offer_to_save(run, talk))
         except NoToolSupport:
@@ -60,6 +61,9 @@ async def converse(
             reply = read(result)
         except InvalidReply as problem:
             talk.correcting = not result.fault and not _is_a_slip(talk, result)
+            if was_guided:
+                run.state.help.cannot_choose, run.state.help.stall = True, "the worker gave no legal move"
+                talk.repeats.invalid.clear()
             reject(run, talk, result, str(problem))
         else:
             talk.repeats.invalid.clear()

@@ -29,10 +29,9 @@ async def before_round(run: Runtime) -> Claim | None:
         await plans.take_files_from_goal(run)
     state.guided = True
     run.note(GuidanceStarted(reason=reason, **run.position(talk).model_dump()))
-    can_call = run.can_call("worker")
+    can_call = run.can_call("worker") and not help_.cannot_choose
     files = await plans.other_files(run, _FILES_OFFERED) if can_call and not run.inputs else ()
-    has_found_things = any(record.deeds for record in state.records.values())
-    must_choose = can_call and not run.inputs and bool(files or has_found_things)
+    must_choose = can_call and not run.inputs and bool(files or help_.has_called)
     goes_on_by_itself = can_call and run.config.guidance == "auto" and not drafts_for_the_model(run)
     if must_choose or (goes_on_by_itself and not _unfinished(run)):
         await _read_inputs(run, into_transcript=True)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from sklo.history.schemas import STRING, array_of, object_of, one_of
+from sklo.history.schemas import STRING, any_of, array_of, object_of, one_of
 from sklo.jsontext import compact
 from workflows.runtime import Runtime
 
@@ -24,7 +24,7 @@ def replies(run: Runtime) -> str:
     if run.open_gates or not run.gates:
         signal = one_of(run.open_gates) if run.open_gates else {**STRING, "minLength": 1}
         forms.append(object_of("memory", action=one_of(["wait"]), summary=summary, signal=signal, **optional))
-    return compact({"anyOf": forms})
+    return compact(any_of(forms))
 
 
 def legal_now(run: Runtime, readable: Sequence[str], unwritten: Sequence[str]) -> str:
@@ -37,7 +37,7 @@ def legal_now(run: Runtime, readable: Sequence[str], unwritten: Sequence[str]) -
     if not unwritten:
         actions = ["complete" if run.on_last_step else "step_done"]
         forms.append(object_of(action=one_of(actions), summary=_SHORT_SUMMARY))
-    return compact(forms[0] if len(forms) == 1 else {"anyOf": forms})
+    return compact(any_of(forms))
 
 
 def _call(name: str, **arguments: object) -> dict[str, object]:

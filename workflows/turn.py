@@ -37,6 +37,8 @@ def _begin(run: Runtime) -> None:
     started = TurnStarted(step=state.step + 1, step_text=run.step.text, repair=bool(state.repair))
     run.note(started.model_copy(update={"role": "worker", "turn": state.turn, "round": 0}))
     if not (talk.transcript.head or talk.transcript.unsent):
+        if state.guided:  # Format 1 guided outside the transcript, so the model is helped once more.
+            state.help.stall = "the run was being guided"
         opening = Transcript(tokens=run.prepared.overhead_tokens["worker"])
         talk.transcript = opening.tell(prompts.recap(run.config, state, run.inputs, run.prepared.schemas))
     elif state.turn == 1:  # A follow-up: the transcript is an earlier run's, and the goal is new.

@@ -1,18 +1,21 @@
 """A document: the model writes statements on its notes, and the runtime checks them and renders the Markdown."""
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from activities.grounding.literals import Passage, missing
+from activities.grounding.literals import Passage, literals, missing
 from activities.guidance import notes as walking
 from activities.guidance import questions
-from activities.guidance.excerpts import words
+from activities.guidance.excerpts import terms, words
 from activities.guidance.job import Job
 from activities.guidance.notes import Note
 from sklo.text import one_line
 
 _STATEMENT_CHARS = 600
 _ALIKE = 0.8
+_MOST_SOURCES, _LEAST_SHARE, _PREFERENCE = 3, 0.1, 1.3
 
 
 def write(job: Job) -> str | None:
@@ -42,7 +45,8 @@ def section(job: Job, notes: Sequence[Note], name: str, told: Sequence[str] = ()
         kept: list[str] = []
         for item in (item for item in given if isinstance(item, dict)):
             text, numbers = one_line(str(item.get("text") or ""), _STATEMENT_CHARS), item.get("notes")
-            cited = [note for at, note in enumerate(notes, 1) if isinstance(numbers, list) and at in numbers]
+            named = [note for at, note in enumerate(notes, 1) if isinstance(numbers, list) and at in numbers]
+            cited = _best_sources(text, notes, named) or named
             wrong = missing(text, [Passage(job.brief), *(Passage(f"{n.line.path} {n.line.text}") for n in cited)])
             if wrong or not cited:
                 refused.append(f'"{text}": its notes don\'t hold {wrong[0].written if wrong else "it"}')
@@ -53,6 +57,27 @@ def section(job: Job, notes: Sequence[Note], name: str, told: Sequence[str] = ()
     for reason in refused:
         job.note(f"left out of {name or job.path}: {reason}")
     return [text for text in kept if not any(_is_alike(text, other) for other in told)] or kept[:1]
+
+
+def _best_sources(text: str, notes: Sequence[Note], named: Sequence[Note]) -> list[Note]:
+    """The few notes that hold most of a statement's rarer words, with a preference for those that the model named.
+
+    A small model knows what it has read, but miscounts where. The validator still judges the statement by these lines.
+    """
+    held = {note: terms(f"{note.text} {note.line.text}") for note in notes}
+    frequency = Counter(term for found in held.values() for term in found)
+    weight = {term: math.log(1 + len(notes) / times) for term, times in frequency.items()}
+    weight |= {term: 3 * weight[term] for found in literals(text) for term in terms(found.written) if term in weight}
+    left, chosen = terms(text) & weight.keys(), list[Note]()
+    least = _LEAST_SHARE * sum(weight[term] for term in sorted(left))
+
+    def gain(note: Note) -> float:
+        return sum(weight[term] for term in sorted(left & held[note])) * (_PREFERENCE if note in named else 1)
+
+    while len(chosen) < _MOST_SOURCES and gain(best := max(notes, key=gain)) > least:
+        chosen.append(best)
+        left -= held[best]
+    return sorted(chosen, key=notes.index)
 
 
 def numbered(notes: Sequence[Note]) -> str:

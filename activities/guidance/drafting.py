@@ -39,8 +39,10 @@ def draft(job: Job) -> str | Doubt:
 
 
 def short_answer(job: Job) -> str:
-    """For a step that owes no file."""
-    return job.ask(questions.short_answer(_with_notes(job) or fitted(job))).text.strip()
+    """For a step that owes no file. One that the token limit cut short ends with its last whole sentence."""
+    answer = job.ask(questions.short_answer(_with_notes(job) or fitted(job)))
+    whole, stop, _ = answer.text.strip().rpartition(". ")
+    return f"{whole}." if answer.cut and stop else answer.text.strip()
 
 
 def fitted(job: Job) -> Job:

@@ -71,7 +71,8 @@ def _mend_statement(job: Job, content: str, statement: str) -> str | None:
     if not job.request.rewrites:
         answer = job.ask(questions.restate(job, [line.text for line in lines[:8]], words))
         text = one_line(answer.text, 600).removesuffix(".")
-        is_new = text and text != words.removesuffix(".") and not answer.cut
+        is_copy = any(text in " ".join(line.text.split()) for line in lines)
+        is_new = text and text != words.removesuffix(".") and not answer.cut and not is_copy
         if is_new and not missing(text, [Passage(job.brief), *(Passage(line.text) for line in lines)]):
             job.note(f'said again: "{one_line(words)}"')
             return content.replace(statement, f"{f'{when}: ' if when else ''}{text} ({', '.join(citations)}).")

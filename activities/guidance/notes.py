@@ -1,11 +1,12 @@
 """Walks the model through the evidence in small parts, so that none is skipped, and keeps what it finds by line."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from activities.grounding import moments
-from activities.grounding.literals import Passage, missing
+from activities.grounding.literals import Literal, Passage, literals, missing
 from activities.guidance import questions
 from activities.guidance.excerpts import Excerpt, Line
 from activities.guidance.job import Job
@@ -37,7 +38,8 @@ def take(job: Job) -> list[Note]:
     events = [line for line in lines if moments.leading(line.text)[0]]
     others = _sifted(job, [line for line in lines if not moments.leading(line.text)[0]], _OTHER_LINES, job.room // 2)
     events = _sifted(job, events if len(events) <= MOST_EVENTS else _unrepeated(events), MOST_EVENTS, job.room)
-    noted = [_note(job, line, [other for other in events if other.path == line.path]) for line in events]
+    links = _links(job, events)
+    noted = [_note(job, line, [other for other in events if other.path == line.path], links) for line in events]
     if len({re.sub(r"\d", "0", note.when) for note in noted}) == 1 and re.match(r"\d{4}|\d\d:", noted[0].when):
         noted.sort(key=lambda note: note.when)
     return [*noted, *(Note(line, one_line(line.text, _LINE_CHARS)) for line in others)]
@@ -48,15 +50,29 @@ def quoted(text: str) -> str:
     return "`" + one_line(text.replace("`", "'"), _LINE_CHARS).removesuffix("…").rstrip() + "`"
 
 
-def _note(job: Job, line: Line, neighbours: Sequence[Line]) -> Note:
+def _note(job: Job, line: Line, neighbours: Sequence[Line], links: Sequence[Literal]) -> Note:
     """A word with which every line of a file begins, such as its host, tells nothing and is mistaken for the actor."""
     when, rest = moments.leading(line.text)
     starts = {moments.leading(other.text)[1].partition(" ")[0] for other in neighbours}
     shown = rest.partition(" ")[2] if len(neighbours) > 3 and len(starts) == 1 else rest
     answer = job.ask(questions.note(job, line.path, one_line(shown, 2000)))
+    linked = [link for link in links if Passage(rest).holds(link)]
+    if not all(map(Passage(answer.text).holds, linked)):
+        answer = job.ask(questions.note(job, line.path, one_line(shown, 2000), [link.written for link in linked]))
     text = one_line(answer.text, _LINE_CHARS)
     is_usable = text and not answer.cut and not answer.fields and not missing(text, [Passage(line.text)])
     return Note(line, text if is_usable else quoted(rest), when)
+
+
+def _links(job: Job, events: Sequence[Line]) -> list[Literal]:
+    """The names and addresses that tie several events together, apart from the goal's own. No note may lose one."""
+    seen = Counter(found for line in events for found in literals(moments.leading(line.text)[1]))
+    goal = Passage(job.goal)
+    return [
+        found
+        for found, lines in seen.items()
+        if lines > 2 and found.kind in ("code", "address") and not goal.holds(found)
+    ]
 
 
 def _unrepeated(lines: Sequence[Line]) -> list[Line]:

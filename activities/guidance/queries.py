@@ -14,7 +14,7 @@ from activities.guidance.questions import Field
 from activities.tools import tables
 from activities.tools.tables import Column, Shape
 from activities.tools.workspace import ToolError, Workspace
-from sklo.history.schemas import STRING, array_of, object_of, one_of
+from sklo.history.schemas import STRING, any_of, array_of, object_of, one_of
 
 _COMPARISONS = ("=", "!=", ">", ">=", "<", "<=")
 _TOTALS = {"sum": "sum({})", "average": "avg({})", "difference": "max({0}) - min({0})"}
@@ -78,7 +78,7 @@ def _schema(shape: Shape, *, with_plan: bool) -> object:
     forms = [object_of(**plan, where=where, take=one_of([*_PLAIN, *_TOTALS]), of=names)]
     if measured:
         forms.append(object_of(**plan, where=where, take=one_of(_RANKED), by=one_of(measured), of=names))
-    return {"anyOf": forms}
+    return any_of(forms)
 
 
 def _filters(column: Column) -> list[object]:

@@ -214,7 +214,7 @@ def query(
 # Documents
 
 
-def note(job: Job, path: str, line: str) -> Prompt:
+def note(job: Job, path: str, line: str, names: Sequence[str] = ()) -> Prompt:
     system = (
         "You explain one line of a log in one short, plain sentence: who did what, to what. Copy names, addresses, "
         f"paths and codes exactly. Add nothing that the line doesn't say. "
@@ -230,7 +230,8 @@ def note(job: Job, path: str, line: str) -> Prompt:
             "ana, acting as media, resized logo and saved it to /srv/small.png.",
         ),
     )
-    return Prompt(f"a line of {path}", f"{path}: {line}", None, 120, system, examples)
+    hint = f"\n(Say what {' and '.join(names)} did.)" if names else ""
+    return Prompt(f"a line of {path}", f"{path}: {line}{hint}", None, 120, system, examples)
 
 
 def pick_lines(job: Job, part: Excerpt, number: int, most: int) -> Prompt:
@@ -254,14 +255,21 @@ def section_for_events(sections: Sequence[str]) -> Prompt:
 def section(job: Job, notes: str, count: int, name: str, refused: Sequence[str]) -> Prompt:
     subject = f'the section "{name}" of {job.path}' if name else job.path
     request = (
-        f"Write {subject}: the {_MOST_STATEMENTS} or fewer things that matter most there. Each is one short, specific "
-        "sentence in the language of my task, with the numbers of the notes that it rests on. Reply on one line as "
-        '{"statements": [{"text": "...", "notes": [1, 2]}]}'
+        f'Write {subject}. First say in "question", in a few words, what a reader wants to know from it. Then answer '
+        f"only that, in at most {_MOST_STATEMENTS} short, specific sentences in the language of my task, each with the "
+        "numbers of the notes that it rests on. Reply on one line as "
+        '{"question": "...?", "statements": [{"text": "...", "notes": [1, 2]}]}'
     )
     numbers = array_of({"type": "integer", "minimum": 1, "maximum": count}, minItems=1, maxItems=3)
     statements = array_of(object_of(text=STRING, notes=numbers), minItems=1, maxItems=_MOST_STATEMENTS)
     request = "\n".join([*(f"Refused: {reason}" for reason in refused), request])
-    return _about_the_notes(job, notes, f"{job.path}: {name}", request, object_of(statements=statements))
+    return _about_the_notes(
+        job,
+        notes,
+        f"{job.path}: {name}",
+        request,
+        object_of(question={**STRING, "maxLength": 120}, statements=statements),
+    )
 
 
 def restate(job: Job, lines: Sequence[str], statement: str) -> Prompt:
@@ -269,5 +277,7 @@ def restate(job: Job, lines: Sequence[str], statement: str) -> Prompt:
         "A statement said more than its evidence, or something else. You write it again as one short sentence that "
         "says only what the evidence says, in the same language, without times. Reply with that sentence alone."
     )
-    text = "Evidence: {}\nStatement: {}".format("\n".join(lines), statement)
-    return Prompt(f"{job.path}: one statement", text, None, 120, system)
+    form = "Evidence: {}\nStatement: {}"
+    example = form.format("09:12 gate=3 left open by=mkovac", "A thief left gate 3 open, against the rules.")
+    text = form.format("\n".join(lines), statement)
+    return Prompt(f"{job.path}: one statement", text, None, 120, system, ((example, "mkovac left gate 3 open."),))

@@ -16,6 +16,11 @@ def array_of(items: object, **bounds: int) -> dict[str, object]:
     return {"type": "array", "items": items, **bounds}
 
 
+def any_of(forms: Sequence[object]) -> object:
+    """Of objects. Some servers want that said at the root."""
+    return forms[0] if len(forms) == 1 else {"type": "object", "anyOf": list(forms)}
+
+
 def one_of(values: Sequence[str]) -> dict[str, object]:
     return {"type": "string", "enum": list(values)}
 

@@ -78,6 +78,10 @@ class Help(Mutable):
 
     stall: str | None = None
     """How the last round got nowhere, which makes the next a guided one."""
+    has_called: bool = False
+    """Whether the model has made a call of its own, so that its transcript may hold evidence."""
+    cannot_choose: bool = False
+    """Whether it has failed to pick a legal move even under a schema."""
     answers: Ref | None = None
     drafted: dict[str, list[str]] = Field(default_factory=dict)
     """The files that stand as guidance wrote them, each with the pointers of the values that queries gave."""

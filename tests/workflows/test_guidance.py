@@ -271,3 +271,9 @@ async def test_a_small_model_is_walked_through_the_evidence_and_only_a_refused_s
     assert len(set(bodies)) == len(bodies), "a question was asked twice"
     assert len((await sklo.trace()).executions) > 1
     assert "judged 3 statements" in report.assurance
+
+
+async def test_a_model_that_cannot_even_choose_a_move_is_asked_for_the_content_alone(sklo):
+    (sklo.work / "other.txt").write_text("Nothing of note.\n")
+    report = await sklo.run([Reply(text=TEXT)], artifacts=["out.md"], guidance="auto")
+    assert (outcome(report), (sklo.work / "out.md").read_text()) == ("completed", TEXT)

@@ -31,7 +31,10 @@ async def test_an_invalid_reply_is_asked_for_again_under_a_schema_of_what_is_leg
     again = sklo.asked()[-1]
 
     assert outcome(report) == "completed" and not again.tools
-    assert again.json["format"]["properties"]["action"]["enum"] == ["continue", "complete", "wait", "fail"]
+    forms = {action: form for form in again.json["format"]["anyOf"] for action in form["properties"]["action"]["enum"]}
+    assert sorted(forms) == ["complete", "continue", "fail", "wait"]
+    assert [action for action, form in forms.items() if "signal" in form["properties"]] == ["wait"]
+    assert "signal" in forms["wait"]["required"]
 
 
 async def test_a_slip_in_the_protocol_keeps_the_tools_and_with_them_the_prompt_cache_but_only_once(sklo):

@@ -25,7 +25,7 @@ async def test_the_validator_sees_the_real_files_and_record_and_can_only_look(sk
     assert report.checked_by == ("assertions", "validator") and (sklo.work / "out.md").read_text() == TEXT
     assert TEXT in first.prompt and "1: opened at 02:00" in first.prompt and "write_file" in first.prompt
     assert "Inputs that don't fit here: huge.log" in first.prompt
-    assert sorted(first.tools) == ["list_files", "pwd", "read_file", "search_files"]
+    assert sorted(first.tools) == ["list_files", "pwd", "query_files", "read_file", "search_files"]
     assert "no tool of that name" in last.tool_results[0] and "nothing new" in last.tool_results[1]
 
 

@@ -4,7 +4,7 @@ from playwright.async_api import expect
 
 from sklo.history import events as ev
 from sklo.history.grounding import Citation, Judgement, Statement, Statements, Unsupported
-from sklo.testing import pass_verdict, write
+from sklo.testing import call, pass_verdict, write
 from tests.harness import DONE
 
 LINE = "02:14:03 <b>Accepted</b> password for deploy from 203.0.113.7"
@@ -58,3 +58,14 @@ async def test_each_standing_is_drawn_from_the_record_and_a_citation_opens_its_l
     await board.press("Close")
     await board.press("Statements", "tab")
     await expect(page.locator(".statement").first).to_contain_text(LINE)
+
+
+async def test_a_citation_opens_the_line_that_the_run_read_though_the_file_has_changed(sklo, board):
+    (sklo.work / "auth.log").write_text(f"02:13:00 started\n{LINE}\n")
+    script = [call("read_file", path="auth.log"), write("out.md", REPORT.partition("|")[0]), DONE]
+    await sklo.run(script, inputs=["auth.log"], artifacts=[{"path": "out.md", "cites_evidence": True}])
+    (sklo.work / "auth.log").write_text("rotated\n")
+    async for _ in board.live_and_exported(sklo, "artifacts"):
+        await expect(board.page.locator(".tally .tag")).to_have_text(["1 matched", "1 neither"])
+        await board.press("auth.log:2")
+        await expect(board.page.get_by_role("dialog").locator(".line")).to_have_text(f"2{LINE}")
