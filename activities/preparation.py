@@ -16,7 +16,7 @@ from activities.tools.tool import traits
 from sklo import __version__, jsontext, settings
 from sklo.config import Role, RunConfig
 from sklo.config.credentials import Credentials
-from sklo.config.inputs import find_inputs
+from sklo.config.inputs import find_inputs, work_dir
 from sklo.contracts import Contract, ContractRegistry
 from sklo.errors import RunError
 from sklo.history.messages import estimate_tokens
@@ -80,7 +80,10 @@ def _is_named(contract: str, goal: str) -> bool:
 
 
 def _inputs(config: RunConfig, parent: Setup | None) -> list[str]:
-    inputs = list(parent.inputs) if parent and parent.config.inputs == config.inputs else find_inputs(config)
+    if parent and parent.config.inputs == config.inputs:  # A fork has been told of those that it could not bring along.
+        inputs = [name for name in parent.inputs if (work_dir(config) / name).exists()]
+    else:
+        inputs = find_inputs(config)
     mask = Credentials.of(config).mask
     if secret := next((mask(name) for name in inputs if mask(name) != name), None):
         raise RunError("invalid_config", f"The name of the input {secret} holds a configured credential. Rename it.")

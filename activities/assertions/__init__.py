@@ -14,7 +14,7 @@ from activities.assertions.substance import has_substance
 from activities.grounding.evidence import Evidence
 from activities.grounding.matching import Grounding
 from activities.host import Host, Run
-from activities.tools.workspace import UNLISTED, ToolError
+from activities.tools.workspace import ToolError
 from sklo import jsontext
 from sklo.config import Artifact
 from sklo.config.inputs import work_dir
@@ -146,9 +146,7 @@ class _Inspection:
         ):
             return None, None, None
         if not artifact.may_preexist and not self.run.setup.config.only:
-            baseline = self.evidence.baseline
-            is_new = bool(baseline and baseline.covers(artifact.path) and not baseline.get(workspace.name(path)))
-            is_new &= UNLISTED.isdisjoint(artifact.path.split("/"))
+            is_new = self.evidence.is_new(workspace.name(path))
             message = "The file was not written in this run. Write it anew."
             self._require("written", is_new or artifact.path in self.evidence.written, message)
         size = path.stat().st_size

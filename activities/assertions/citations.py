@@ -12,7 +12,7 @@ def cites_evidence(subject: Subject) -> Iterator[Finding]:
     if not grounding.cites and not grounding.miscited:
         example = f", such as ({inputs[0]}:1)" if inputs else ""
         yield Finding(
-            f"No statement cites evidence. End each with the path:line that bears it out{example}. "
+            f"The file cites no evidence. End each statement with the path:line that bears it out{example}. "
             "A bare list of citations is not enough, and files written in this run don't count."
         )
 

@@ -12,6 +12,7 @@ from activities.grounding.literals import Literal, Passage
 from activities.tools import textfile
 from activities.tools.workspace import UNLISTED, ToolError, Workspace
 from sklo import jsontext
+from sklo.config.items import artifact_paths
 from sklo.history.messages import Message
 from sklo.store import Store
 from sklo.store.snapshots import Snapshot
@@ -75,10 +76,15 @@ class Evidence:
             return path if is_untouched else self.store.path(entry.content)
         if not path.is_file():
             raise ToolError(f"there is no file {name}.")
-        is_listed = self.baseline and self.baseline.covers(name) and UNLISTED.isdisjoint(name.split("/"))
-        if name in self.own or (is_listed and not entry):
+        if name in self.own or self.is_new(name):
             raise OwnFile(f"{name} was written in this run, so it is no evidence.")
         return path
+
+    def is_new(self, name: str) -> bool:
+        """Whether a file is known not to have been there at the start. A run of a batch lists only its own."""
+        if not self.baseline or (self.workspace.config.batch and name not in artifact_paths(self.workspace.config)):
+            return False
+        return self.baseline.covers(name) and UNLISTED.isdisjoint(name.split("/")) and not self.baseline.get(name)
 
     def lines(self, name: str, numbers: Collection[int]) -> tuple[dict[int, str], int]:
         """Those of these lines that a file has, and how many it has. It is read once."""

@@ -95,7 +95,10 @@ def _poll(job: Job, name: str, field: Field, first: JsonValue) -> Poll:
         said = None  # Asked for the value in "The text doesn't say", a model makes one up.
     if same(said, first) and (isinstance(first, bool) or "enum" in field or occurs(first, job.excerpt.text)):
         return Poll(first, said)
-    poll = Poll(first, said, value())
+    alone = value()
+    if occurs(said, str(alone)) and not occurs(first, str(alone)) and isinstance(alone, str):
+        alone = said  # It gave that value with the words around it.
+    poll = Poll(first, said, alone)
     return replace(poll, run_off=_run_off(job, name, field, [first, said])) if poll.is_split(job.excerpt.text) else poll
 
 

@@ -47,7 +47,7 @@ def settle(job: Job, shape: Shape, name: str, field: Field, by_eye: JsonValue) -
     """None if the model wrote no query that gives such a value. What it saw by eye backs only a cell that is picked."""
     sample = _rows(job.workspace, f"select * from {shape.sql} limit {_ROWS_SHOWN}")
     others = Excerpt(tuple(line for line in job.excerpt.lines if tables.literal(line.path) != shape.sql))
-    table = questions.table(others, shape.rows, [column.name for column in shape.columns], sample)
+    table = questions.table(others, shape, sample)
     results: dict[Query, JsonValue] = {}
     votes: list[JsonValue] = []
     for attempt in range(3):
@@ -75,24 +75,29 @@ def _schema(shape: Shape, *, with_plan: bool) -> object:
     where = array_of({"anyOf": [form for column in shape.columns for form in _filters(column)]}, maxItems=3)
     plan = {"plan": {**STRING, "maxLength": 250}} if with_plan else {}
     measured = [column.name for column in shape.columns if column.kind != "text" or column.measure]
-    forms = [object_of(**plan, where=where, take=one_of([*_PLAIN, *_TOTALS]), of=names)]
+    forms = [object_of(**plan, where=where, take=one_of(_PLAIN), of=names)]
     if measured:
+        forms.append(object_of(**plan, where=where, take=one_of(list(_TOTALS)), of=one_of(measured)))
         forms.append(object_of(**plan, where=where, take=one_of(_RANKED), by=one_of(measured), of=names))
     return any_of(forms)
 
 
 def _filters(column: Column) -> list[object]:
-    """A filter's value is one that the column has, wherever those can be listed."""
+    """A filter's value is one that the column has, wherever those can be listed.
+
+    It comes first: a small model knows which value it wants, and the value then leaves only its own column.
+    """
     name = one_of([column.name])
     if column.kind == "number":
-        return [object_of(column=name, test=one_of(_COMPARISONS), value={"type": "number"})]
-    listed = one_of(column.values) if column.values and not column.has_more else STRING
+        return [object_of(value={"type": "number"}, column=name, test=one_of(_COMPARISONS))]
+    is_listed = column.values and not column.has_more
     forms: list[object] = [
-        object_of(column=name, test=one_of(["=", "!="]), value=listed),
-        object_of(column=name, test=one_of(["contains", "lacks"]), value=STRING),
+        object_of(value=one_of(column.values) if is_listed else STRING, column=name, test=one_of(["=", "!="]))
     ]
+    if not is_listed or any(" " in value for value in column.values):
+        forms.append(object_of(part=STRING, column=name, test=one_of(["contains", "lacks"])))
     if column.kind == "date" or column.measure:
-        forms.append(object_of(column=name, test=one_of(_COMPARISONS[2:]), value={"type": ["number", "string"]}))
+        forms.append(object_of(bound={"type": ["number", "string"]}, column=name, test=one_of(_COMPARISONS[2:])))
     return forms
 
 
@@ -132,7 +137,7 @@ def _compile(shape: Shape, given: Mapping[str, JsonValue]) -> Query | None:
 def _test(columns: Mapping[str, Column], given: JsonValue) -> str | None:
     if not isinstance(given, dict) or not (column := columns.get(str(given.get("column")))):
         return None
-    test, value = given.get("test"), given.get("value")
+    test, value = given.get("test"), given.get("value", given.get("part", given.get("bound")))
     quoted, text = tables.literal(str(value)), f"lower(coalesce({column.sql}::varchar, ''))"
     if test in ("contains", "lacks"):
         return f"{'not ' if test == 'lacks' else ''}contains({text}, lower({quoted}))"

@@ -12,6 +12,7 @@ from pydantic import JsonValue
 from activities.guidance.excerpts import Excerpt
 from activities.guidance.job import Job
 from activities.inquiry import LONGEST_REPLY, Prompt
+from activities.tools.tables import Shape
 from sklo import jsontext
 from sklo.history.schemas import STRING, array_of, object_of, one_of
 from sklo.text import clip, one_line, paragraphs
@@ -22,6 +23,7 @@ Fields = Mapping[str, Field]
 
 _MEDIUM, _WORD = 1000, 8
 _SCHEMA_CHARS = 4000
+_FEW_VALUES = 8
 _MOST_STATEMENTS, _MOST_ITEMS = 3, 4
 _ASSISTANT = "You are a helpful AI assistant."
 _YES_OR_NO = "Answer yes or no."
@@ -175,19 +177,23 @@ def line_states(job: Job, name: str, field: Field, line: str, value: int) -> Pro
 _QUERY_SYSTEM = """\
 You turn a question about a table into a query. "where" keeps rows. "take" is what to do with them, and "of" the \
 column that has the answer. Example, for the columns Ship | Port | Crew | Cargo:
-- how many ships from Oslo: {"where": [{"column": "Port", "test": "=", "value": "Oslo"}], "take": "count", "of": "Ship"}
-- the crew of the Vega: {"where": [{"column": "Ship", "test": "=", "value": "Vega"}], "take": "value", "of": "Crew"}
+- how many ships from Oslo: {"where": [{"value": "Oslo", "column": "Port", "test": "="}], "take": "count", "of": "Ship"}
+- the crew of the Vega: {"where": [{"value": "Vega", "column": "Ship", "test": "="}], "take": "value", "of": "Crew"}
 - the ship with the least cargo: {"where": [], "take": "lowest", "by": "Cargo", "of": "Ship"}
-- all cargo with a crew over 5: {"where": [{"column": "Crew", "test": ">", "value": 5}], "take": "sum", "of": "Cargo"}
+- all cargo with a crew over 5: {"where": [{"value": 5, "column": "Crew", "test": ">"}], "take": "sum", "of": "Cargo"}
 - the port with the most ships: {"where": [], "take": "most frequent", "of": "Port"}
 - the port with the most cargo: {"where": [], "take": "highest total", "by": "Cargo", "of": "Port"}
-- the ship after the Vega: {"where": [{"column": "Ship", "test": "=", "value": "Vega"}], "take": "next", "of": "Ship"}
-"take" may also be first, last, previous, highest, lowest total, count distinct, average or difference."""
+- the ship after the Vega: {"where": [{"value": "Vega", "column": "Ship", "test": "="}], "take": "next", "of": "Ship"}
+- the first ship with "star" in its name: {"where": [{"part": "star", "column": "Ship", "test": "contains"}], \
+"take": "first", "of": "Ship"}
+"take" may also be last, previous, highest, lowest total, count distinct, average or difference. Reply on one line."""
 
 
-def table(others: Excerpt, rows: int, columns: Sequence[str], sample: Sequence[Sequence[JsonValue]]) -> str:
-    start = f"A table of {rows:,} rows, which begins:\n{_rows([columns, *sample])}"
-    return paragraphs(clip(others.shown(), 4000), start)
+def table(others: Excerpt, shape: Shape, sample: Sequence[Sequence[JsonValue]]) -> str:
+    start = f"A table of {shape.rows:,} rows, which begins:\n{_rows([[c.name for c in shape.columns], *sample])}"
+    few = [c for c in shape.columns if c.kind == "text" and 1 < len(c.values) <= min(_FEW_VALUES, shape.rows // 2)]
+    kinds = [f"{column.name} is one of: {one_line(', '.join(column.values), 200)}" for column in few]
+    return paragraphs(clip(others.shown(), 4000), "\n".join([start, *kinds]))
 
 
 def _rows(rows: Sequence[Sequence[JsonValue]]) -> str:

@@ -102,5 +102,5 @@ def test_an_example_finds_its_inputs_and_contracts_from_any_folder(run_file, tmp
     monkeypatch.chdir(tmp_path)
     config = settings.resolve(settings.run_file(run_file), user={})
 
-    assert find_inputs(config)
+    assert find_inputs(config) or "{item}" in config.goal, "a batch's inputs are its items"
     assert all(ContractRegistry(config.contracts).load(a.contract) for a in config.artifacts if a.contract)

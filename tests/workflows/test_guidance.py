@@ -243,7 +243,9 @@ def small_model(request):
     if "Which section" in asked:
         return say(section="Events")
     if "Write the section" in asked:
-        return say(statements=[{"text": "C-999 came in.", "notes": [2]}, {"text": "C-881 came late.", "notes": [2, 3]}])
+        return say(
+            statements=[{"text": "C-999 came in.", "notes": [2]}, {"text": "C-881 came after nine.", "notes": [2, 3]}]
+        )
     if "Answer yes" in request.prompt:
         return Reply(text="no" if "C-881 locked" in asked else "yes")
     return Reply(text="C-881 opened door-3.")
@@ -265,7 +267,7 @@ async def test_a_small_model_is_walked_through_the_evidence_and_only_a_refused_s
         "- 2026-01-05T21:02:00Z: C-102 locked door-1 (door.log:2).\n"
         "- 2026-01-05T21:40:00Z: C-881 opened door-3 (door.log:1).",
         "## Breaches",
-        "- C-881 came late (door.log:1, rules.md:1).\n",
+        "- C-881 came after nine (door.log:1, rules.md:1).\n",
     ]
     bodies = [request.raw for request in sklo.asked()]
     assert len(set(bodies)) == len(bodies), "a question was asked twice"

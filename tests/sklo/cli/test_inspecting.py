@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from sklo import settings
 from sklo.client.inspection import inspect
 from sklo.history.inspection import InspectRequest
 from sklo.settings import resolve
@@ -10,7 +11,7 @@ from tests.activities.tools.servers import UNRULY, servers
 from tests.harness import DONE, cli, free_port, outcome
 
 ABLE_WORKER = [call("read_file", path="notes.txt"), turn("complete", "It is borealis.")]
-ABLE_VALIDATOR = [pass_verdict(), fail_verdict("answer", "That is the old host.")]
+ABLE_VALIDATOR = [pass_verdict(), fail_verdict("answer", "That is the old host.")] * 12
 
 
 async def diagnosed(sklo, question, layer):
@@ -94,8 +95,8 @@ async def test_faults_of_the_tools_and_the_inputs_are_found_together(sklo):
 @pytest.mark.parametrize(
     ("worker", "validator", "details"),
     [
-        ([DONE], [pass_verdict()], ["didn't call the tool", "passed a wrong answer"]),
-        ([ABLE_WORKER[0], Reply("atlas")], ABLE_VALIDATOR[1:], ["no valid, right reply", "failed a right answer"]),
+        ([DONE], [pass_verdict()], ["didn't call the tool", "caught 0 of 12"]),
+        ([ABLE_WORKER[0], Reply("atlas")], ABLE_VALIDATOR[1:2], ["no valid, right reply", "12 false alarms"]),
         ([Raw(b"Go away", 403)], [Reply("Fine!")], ["no reply: HTTP 403: Go away", "no usable verdict"]),
     ],
 )
@@ -109,3 +110,13 @@ async def test_ask_works_in_the_current_folder_and_is_recorded(sklo):
     done = sklo.cli("ask", "create report.md", "--id", sklo.id, *(f"--{key}={value}" for key, value in worker.items()))
     assert (done.returncode, done.stdout) == (0, "I wrote it.\n") and "Unchecked" in done.stderr
     assert (sklo.root / "report.md").read_text() == "All quiet.\n" and await sklo.events("tool.result")
+
+
+async def test_a_later_run_gives_the_score_that_the_doctor_measured(sklo):
+    verdicts = [*ABLE_VALIDATOR[:-4], pass_verdict()]
+    layer = sklo.layer([DONE], validator=verdicts)
+    await diagnosed(sklo, "probe", layer)
+    await sklo.runs.start(settings.resolve(layer), sklo.id)
+
+    assurance = (await sklo.wait()).assurance
+    assert assurance.startswith("Weakly validated") and "caught 10 of 12 planted errors" in assurance
