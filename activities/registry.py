@@ -44,6 +44,7 @@ def activities(host: Host) -> list[Callable[..., Any]]:
         _bind(host, ops.PREPARE, preparation.prepare),
         _bind(host, ops.SURVEY, survey.survey),
         _bind(host, ops.DRAFT, guidance.draft),
+        _bind(host, ops.READ_GOAL, guidance.read_goal),
         _bind(host, ops.JUDGE, judging.judge),
         _bind(host, ops.CALL_MODEL, model_calls.call_model),
         _bind(host, ops.COMPACT, compaction.compact),

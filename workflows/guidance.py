@@ -5,9 +5,9 @@ model's answers to small questions. Where several are, the model chooses, under 
 """
 
 from sklo.history.events import GuidanceDecided, GuidanceStarted
-from sklo.history.inquiries import Drafted, DraftRequest
+from sklo.history.inquiries import Drafted, DraftRequest, Inquiry
 from sklo.history.messages import Message, PastCall
-from sklo.history.operations import DRAFT
+from sklo.history.operations import DRAFT, READ_GOAL
 from sklo.history.protocol import Action, AgentTurn
 from sklo.history.state import Claim, Repeats
 from sklo.text import clip
@@ -17,11 +17,14 @@ from workflows.runtime import Runtime
 
 _READ_CHARS = 6000
 _FILES_OFFERED = 40
+_FILES_ASKED_ABOUT = 10
 
 
 async def before_round(run: Runtime) -> Claim | None:
     """Guides the next round if that is called for. Gives a claim if the runtime's moves have ended the turn."""
     state, help_, talk = run.state, run.state.help, run.state.worker
+    if state.turn == 1 and not talk.round and not (state.owed and run.inputs) and _is_small_and_plain(run):
+        await _take_files_if_only_read(run)
     reason, help_.stall = _reason(run), None
     if not reason:
         return None
@@ -52,8 +55,23 @@ def is_available(run: Runtime) -> bool:
 
 def drafts_for_the_model(run: Runtime) -> bool:
     """Whether a small model has only files to make of its inputs. By itself it would skip evidence and count by eye."""
+    return _is_small_and_plain(run) and bool(run.inputs and run.state.owed)
+
+
+def _is_small_and_plain(run: Runtime) -> bool:
     is_plain = not run.config.checks and all(tool.source == "local" for tool in run.prepared.tools.values())
-    return is_available(run) and "worker" in run.prepared.small and is_plain and bool(run.inputs and run.state.owed)
+    return is_available(run) and "worker" in run.prepared.small and is_plain
+
+
+async def _take_files_if_only_read(run: Runtime) -> None:
+    """A goal that makes new files of existing ones needs no declarations. One that edits is left to the tools."""
+    found = await plans.survey_goal(run)
+    named = tuple(name for name in found.files if name not in (*run.inputs, *run.state.owed))
+    if run.can_call("worker") and (found.absent or run.state.owed) and len(named) <= _FILES_ASKED_ABOUT:
+        request = Inquiry(setup=run.prepared.setup, room_chars=0, sources=named)
+        read = await inquire(run, run.state.worker, READ_GOAL, request, "read the goal")
+        if read.only_reads and (named or run.inputs):
+            await plans.take_files_from_goal(run)
 
 
 def _reason(run: Runtime) -> str | None:

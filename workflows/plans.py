@@ -14,7 +14,7 @@ async def apply_named_contracts(run: Runtime) -> None:
     state = run.state
     unapplied = [name for name in run.prepared.named_contracts if name not in state.contracts.values()]
     if len(unapplied) == 1:
-        paths = state.owed or (await _survey_goal(run)).absent
+        paths = state.owed or (await survey_goal(run)).absent
         if (
             len(open_paths := [path for path in paths if format_of(path, False) and not run.artifact(path).contract])
             == 1
@@ -27,7 +27,7 @@ async def apply_named_contracts(run: Runtime) -> None:
 
 async def take_files_from_goal(run: Runtime) -> None:
     """What the goal names is an artifact if it doesn't exist. A file that does is only ever read."""
-    state, found = run.state, await _survey_goal(run)
+    state, found = run.state, await survey_goal(run)
     artifacts = () if state.owed else found.absent
     others = (name for name in found.files if name not in state.written and name not in state.owed)
     if (inputs := () if run.inputs or run.config.checks else tuple(others)) or artifacts:
@@ -42,7 +42,7 @@ async def other_files(run: Runtime, most: int) -> tuple[str, ...]:
     )
 
 
-async def _survey_goal(run: Runtime) -> Survey:
+async def survey_goal(run: Runtime) -> Survey:
     return await perform(SURVEY, SurveyRequest(setup=run.prepared.setup), "look for the files that the goal names")
 
 

@@ -130,6 +130,7 @@ class _Validation:
 
     async def _ask(self, opening: str, exhibit: str, chars: int) -> Verdict:
         talk = conversation(self.run, "validator", first_round=self.round)
+        talk.correcting = _judges_statements(self.run)  # Given tools, a small model calls them and gives no verdict.
         talk.transcript = talk.transcript.tell(opening, exhibit, chars)
         try:
             verdict = await converse(self.run, talk, lambda r: read_reply(Verdict, text_of(r)), lambda: schemas.VERDICT)

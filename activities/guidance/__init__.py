@@ -12,7 +12,7 @@ Nothing here goes by a language's words: what a goal or a line means is the mode
 
 import asyncio
 
-from activities.guidance import drafting
+from activities.guidance import drafting, questions
 from activities.guidance.excerpts import read_sources
 from activities.guidance.job import Doubt, Job
 from activities.host import Host, Run
@@ -20,7 +20,7 @@ from activities.inquiry import Asker, Recorded, Unanswered
 from activities.tools.workspace import ToolError
 from sklo import jsontext
 from sklo.contracts import Contract
-from sklo.history.inquiries import Drafted, DraftRequest
+from sklo.history.inquiries import Drafted, DraftRequest, GoalRead, Inquiry
 from sklo.text import clip
 
 
@@ -44,6 +44,20 @@ async def draft(host: Host, request: DraftRequest) -> Drafted:
         arguments = jsontext.compact({"path": request.artifact.path, "content": mask(content).strip() + "\n"})
         body = host.store.body(arguments)
         return Drafted(answers=ask.head, arguments=body, decided=decided, computed=tuple(job.computed))
+
+    return await asyncio.to_thread(work)
+
+
+async def read_goal(host: Host, request: Inquiry) -> GoalRead:
+    run = host.run(request.setup)
+
+    def work() -> GoalRead:
+        ask = Recorded(host, run, "worker", request)
+        try:
+            answers = (ask(questions.is_changed(run.setup.config.goal, name)).yes for name in request.sources)
+            return GoalRead(answers=ask.head, only_reads=all(answer is False for answer in answers))
+        except Unanswered as unanswered:
+            return GoalRead(answers=ask.head, question=unanswered.question)
 
     return await asyncio.to_thread(work)
 

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from activities.grounding.literals import Passage, literals, missing
 from activities.guidance import documents, fields, mending, notes, queries, questions
-from activities.guidance.choosing import is_free_text
+from activities.guidance.choosing import is_free_text, occurs
 from activities.guidance.excerpts import Excerpt
 from activities.guidance.job import Choice, Doubt, Job
 from activities.guidance.questions import Fields
@@ -123,13 +123,22 @@ def _short_text(job: Job) -> str | Doubt:
     if text is None or isinstance(text, dict | list):
         return _whole_file(shown) if answer.cut else file_content(answer.text, is_json=False) or _TOO_LONG
     if is_free_text(text := str(text)):
-        if wrong := missing(text, [Passage(job.task), Passage(shown.excerpt.text)]):
-            job.note(f"asked again, since the inputs don't hold {wrong[0].written}")
-            return str(job.ask(questions.short_text(shown, wrong[0].written)).fields.get("text") or text)
+        if correction := _correction(shown, text, answer.fields.get("values")):
+            job.note(f"asked again: {correction}")
+            return str(job.ask(questions.short_text(shown, correction)).fields.get("text") or text)
         return text
     found = table and queries.settle(job, table, "", _ANY_TEXT, text)
     found = found or fields.settle_one(shown, "", _ANY_TEXT, text, job.excerpt)
     return found if isinstance(found, Doubt) else str(found.value)
+
+
+def _correction(job: Job, text: str, wanted: JsonValue) -> str:
+    """What is wrong with a text: a value from nowhere, or the lack of one that the model itself says is wanted."""
+    if wrong := missing(text, [Passage(job.task), Passage(job.excerpt.text)]):
+        return f"Don't use {wrong[0].written}, which the text doesn't hold."
+    values = [str(value) for value in wanted] if isinstance(wanted, list) else []
+    lacking = [value for value in values if occurs(value, job.excerpt.text) and not occurs(value, text)]
+    return f"It must have {', '.join(lacking)}." if lacking else ""
 
 
 def _whole_file(job: Job) -> str | Doubt:

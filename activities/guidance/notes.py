@@ -56,9 +56,8 @@ def _note(job: Job, line: Line, neighbours: Sequence[Line], links: Sequence[Lite
     starts = {moments.leading(other.text)[1].partition(" ")[0] for other in neighbours}
     shown = rest.partition(" ")[2] if len(neighbours) > 3 and len(starts) == 1 else rest
     answer = job.ask(questions.note(job, line.path, one_line(shown, 2000)))
-    linked = [link for link in links if Passage(rest).holds(link)]
-    if not all(map(Passage(answer.text).holds, linked)):
-        answer = job.ask(questions.note(job, line.path, one_line(shown, 2000), [link.written for link in linked]))
+    if lost := [link.written for link in links if Passage(rest).holds(link) and not Passage(answer.text).holds(link)]:
+        answer = job.ask(questions.note(job, line.path, one_line(shown, 2000), lost))
     text = one_line(answer.text, _LINE_CHARS)
     is_usable = text and not answer.cut and not answer.fields and not missing(text, [Passage(line.text)])
     return Note(line, text if is_usable else quoted(rest), when)

@@ -51,7 +51,7 @@ def settle(job: Job, shape: Shape, name: str, field: Field, by_eye: JsonValue) -
     results: dict[Query, JsonValue] = {}
     votes: list[JsonValue] = []
     for attempt in range(3):
-        earlier = [(query.sql, _rows(job.workspace, query.kept)) for query in results if attempt == 2]
+        earlier = [_rows(job.workspace, query.kept) for query in results if attempt == 2]
         schema = _schema(shape, with_plan=attempt > 0)
         prompt = questions.query(job, name, field, table, schema, earlier if attempt else None)
         if query := _compile(shape, job.ask(prompt).fields):

@@ -47,6 +47,15 @@ def search_words(job: Job, fields: Fields) -> str:
     return " ".join([job.brief, *(str(field.get("description") or name) for name, field in fields.items())])
 
 
+def is_changed(goal: str, name: str) -> Prompt:
+    form = "Task: {}\nMust {} itself be edited?"
+    examples = (
+        (form.format("Find the oldest entry in a.csv and write it to b.txt.", "a.csv"), "no"),
+        (form.format("Fix the typos in a.md and list them in b.txt.", "a.md"), "yes"),
+    )
+    return Prompt(name, form.format(goal, name), None, _WORD, _YES_OR_NO, examples)
+
+
 # Fields and short texts
 
 
@@ -79,13 +88,13 @@ def one_field(job: Job, name: str, field: Field, sentence: str = "") -> Prompt:
     return _about_the_text(job, about, request, schema)
 
 
-def short_text(job: Job, invented: str = "") -> Prompt:
+def short_text(job: Job, correction: str = "") -> Prompt:
     request = (
-        f'Reply in JSON, with the text for {job.path} in "text". Keep it short, give all that my task asks for in that '
-        "file and nothing else, and use the language of my task."
+        f'Reply in JSON. In "values", copy from the text each name, number or code that my task wants in {job.path}. '
+        "Then give that file's \"text\": short, in the language of my task, and with nothing that it doesn't ask for."
     )
-    warning = f" Don't use {invented}, which the text doesn't hold." if invented else ""
-    return _about_the_text(job, job.path, request + warning, object_of(text=STRING), _MEDIUM)
+    schema = object_of(values=array_of({**STRING, "maxLength": 60}, maxItems=6), text=STRING)
+    return _about_the_text(job, job.path, f"{request} {correction}".strip(), schema, _MEDIUM)
 
 
 def whole_file(job: Job) -> Prompt:
@@ -206,12 +215,15 @@ def query(
     field: Field,
     shown: str,
     schema: object,
-    earlier: Sequence[tuple[str, Sequence[Sequence[JsonValue]]]] | None,
+    earlier: Sequence[Sequence[Sequence[JsonValue]]] | None,
 ) -> Prompt:
-    """`earlier` is None for the first query, and then has the queries that disagree, with the rows that each kept."""
+    """`earlier` is None for the first query, and then has the rows kept by each of those that disagree.
+
+    The queries themselves are left out, since the model would copy one.
+    """
     text = f"{shown}\n\nTask: {job.task}\nWanted: {description(name, field)}"
-    for sql, rows in earlier or ():
-        text += f"\n\nPerhaps wrong: {sql}\nIt keeps {len(rows)} rows:\n{_rows(rows[:3])}"
+    for rows in earlier or ():
+        text += f"\n\nAn earlier query may be wrong. It keeps {len(rows)} rows:\n{_rows(rows[:3])}"
     if earlier is not None:
         text += '\nFirst say in "plan", in one short sentence, which rows matter and what to do with them.'
     return Prompt(f"{job.path}: {name}, a query", text, schema, 300, _QUERY_SYSTEM)
@@ -236,7 +248,7 @@ def note(job: Job, path: str, line: str, names: Sequence[str] = ()) -> Prompt:
             "ana, acting as media, resized logo and saved it to /srv/small.png.",
         ),
     )
-    hint = f"\n(Say what {' and '.join(names)} did.)" if names else ""
+    hint = f"\n(Keep the name {' and '.join(names)} in the sentence.)" if names else ""
     return Prompt(f"a line of {path}", f"{path}: {line}{hint}", None, 120, system, examples)
 
 

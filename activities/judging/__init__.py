@@ -68,7 +68,7 @@ class _Case:
     def judge(self) -> None:
         reports = self.request.artifacts
         stated = [self.store.load(Statements, r.statements).statements if r.statements else () for r in reports]
-        if not reports or sum(bool(one.citations) for each in stated for one in each) > MOST_STATEMENTS:
+        if sum(bool(one.citations) for each in stated for one in each) > MOST_STATEMENTS:
             raise _Unusable
         for report, statements in zip(reports, stated, strict=True):
             self._judge_cited(report, statements)
@@ -137,7 +137,7 @@ class _Case:
         """It is also shown evidence that no statement cites. A "no" stands if it then names words of the goal."""
         request, room = self.request, self.request.room_chars
         work = exhibits.work(self.store, self.run, request.artifacts, request.baseline, request.snapshot)
-        if len(work) > room:
+        if not work or len(work) > room:
             raise _Unusable
         rest = replace(evidence, lines=tuple(x for x in evidence.lines if (x.path, x.number) not in self.cited))
         rest = searched(rest, self.goal, room - len(work)) or rest

@@ -74,6 +74,11 @@ class Drafted(Progressed):
     """The pointers of the values that queries gave."""
 
 
+class GoalRead(Progressed):
+    only_reads: bool = False
+    """Whether the model says that the goal changes none of the sources."""
+
+
 class JudgeRequest(Inquiry):
     artifacts: tuple[ArtifactReport, ...]
     contracts: dict[str, str] = Field(default_factory=dict)

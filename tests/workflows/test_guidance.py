@@ -279,3 +279,20 @@ async def test_a_model_that_cannot_even_choose_a_move_is_asked_for_the_content_a
     (sklo.work / "other.txt").write_text("Nothing of note.\n")
     report = await sklo.run([Reply(text=TEXT)], artifacts=["out.md"], guidance="auto")
     assert (outcome(report), (sklo.work / "out.md").read_text()) == ("completed", TEXT)
+
+
+@pytest.mark.parametrize(("edits", "guided"), [("no", True), ("yes", False)])
+async def test_a_small_model_says_whether_a_goal_only_reads_the_files_that_it_names(sklo, edits, guided):
+    (sklo.work / "a.txt").write_text("The pump stopped at night.\n")
+
+    def worker(request):
+        if "itself be edited" in request.prompt:
+            return Reply(text=edits)
+        return DONE if request.tools else say(values=["pump"], text="The pump stopped at night.")
+
+    layer = sklo.layer(worker, provider="ollama", guidance="auto", goal="Use a.txt and write b.txt.")
+    sklo.model.pages["/api/show"]["model_info"] = {"general.parameter_count": 3_000_000_000}
+    await sklo.runs.start(settings.resolve(layer), sklo.id)
+    report = await sklo.wait()
+
+    assert (outcome(report), report.guided, (sklo.work / "b.txt").exists()) == ("completed", guided, guided)

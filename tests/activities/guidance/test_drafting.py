@@ -140,3 +140,11 @@ def test_only_the_refused_value_of_a_structure_is_asked_for_again(draft, tmp_pat
 
     assert text == "- total: 4\n- total: 1\n"
     assert [prompt.schema["properties"]["value"]["minimum"] for prompt in draft.asked] == [0]
+
+
+def test_a_text_that_lacks_a_value_which_the_model_listed_is_asked_for_again(draft):
+    def model(prompt):
+        number = " It is OD-44." if "must have OD-44" in prompt.text else ""
+        return {"values": ["OD-44", "made up"], "text": f"The water is off today.{number}"}
+
+    assert draft({"a.txt": "No water today, notice OD-44.\n"}, model, path="out.md").endswith("It is OD-44.")
