@@ -56,11 +56,10 @@ def _note(job: Job, line: Line, neighbours: Sequence[Line], links: Sequence[Lite
     starts = {moments.leading(other.text)[1].partition(" ")[0] for other in neighbours}
     shown = rest.partition(" ")[2] if len(neighbours) > 3 and len(starts) == 1 else rest
     answer = job.ask(questions.note(job, line.path, one_line(shown, 2000)))
-    if lost := [link.written for link in links if Passage(rest).holds(link) and not Passage(answer.text).holds(link)]:
-        answer = job.ask(questions.note(job, line.path, one_line(shown, 2000), lost))
     text = one_line(answer.text, _LINE_CHARS)
     is_usable = text and not answer.cut and not answer.fields and not missing(text, [Passage(line.text)])
-    return Note(line, text if is_usable else quoted(rest), when)
+    loses_a_link = any(Passage(rest).holds(link) and not Passage(text).holds(link) for link in links)
+    return Note(line, text if is_usable and not loses_a_link else quoted(rest), when)
 
 
 def _links(job: Job, events: Sequence[Line]) -> list[Literal]:

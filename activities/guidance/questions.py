@@ -232,7 +232,7 @@ def query(
 # Documents
 
 
-def note(job: Job, path: str, line: str, names: Sequence[str] = ()) -> Prompt:
+def note(job: Job, path: str, line: str) -> Prompt:
     system = (
         "You explain one line of a log in one short, plain sentence: who did what, to what. Copy names, addresses, "
         f"paths and codes exactly. Add nothing that the line doesn't say. "
@@ -248,8 +248,7 @@ def note(job: Job, path: str, line: str, names: Sequence[str] = ()) -> Prompt:
             "ana, acting as media, resized logo and saved it to /srv/small.png.",
         ),
     )
-    hint = f"\n(Keep the name {' and '.join(names)} in the sentence.)" if names else ""
-    return Prompt(f"a line of {path}", f"{path}: {line}{hint}", None, 120, system, examples)
+    return Prompt(f"a line of {path}", f"{path}: {line}", None, 120, system, examples)
 
 
 def pick_lines(job: Job, part: Excerpt, number: int, most: int) -> Prompt:
