@@ -4,6 +4,8 @@ Where only one move is legal, the runtime takes it: it reads an input, waits at 
 model's answers to small questions. Where several are, the model chooses, under a reply schema that allows no other.
 """
 
+from sklo.config import Artifact
+from sklo.contracts.formats import format_of
 from sklo.history.events import GuidanceDecided, GuidanceStarted
 from sklo.history.inquiries import Drafted, DraftRequest, Inquiry
 from sklo.history.messages import Message, PastCall
@@ -16,6 +18,8 @@ from workflows.inquiry import inquire, room_chars
 from workflows.runtime import Runtime
 
 _READ_CHARS = 6000
+_FREE_ROUNDS = 2
+"""A turn, for a model whose files are drafted. Left to itself, it wanders until its rounds run out."""
 _FILES_OFFERED = 40
 _FILES_ASKED_ABOUT = 10
 
@@ -55,7 +59,14 @@ def is_available(run: Runtime) -> bool:
 
 def drafts_for_the_model(run: Runtime) -> bool:
     """Whether a small model has only files to make of its inputs. By itself it would skip evidence and count by eye."""
-    return _is_small_and_plain(run) and bool(run.inputs and run.state.owed)
+    owed = [run.artifact(path) for path in run.state.owed]
+    return _is_small_and_plain(run) and bool(run.inputs and owed) and all(map(_is_made_afresh, owed))
+
+
+def _is_made_afresh(artifact: Artifact) -> bool:
+    """Source code, and a file that may stand as it is, are edited. A draft would replace them unseen."""
+    is_data = format_of(artifact.path, artifact.contract is not None) or artifact.path.lower().endswith((".md", ".txt"))
+    return bool(is_data) and not artifact.may_preexist
 
 
 def _is_small_and_plain(run: Runtime) -> bool:
@@ -84,6 +95,8 @@ def _reason(run: Runtime) -> str | None:
         return "the model has no tool support"
     if drafts_for_the_model(run) and any(path not in state.help.drafted for path in _due(run)):
         return "the model is small, so it is asked for its files piece by piece"
+    if drafts_for_the_model(run) and state.worker.rounds_used >= _FREE_ROUNDS:
+        return "the model is small, and has not ended a step that owes no file"
     return state.help.stall
 
 

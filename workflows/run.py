@@ -112,7 +112,8 @@ def request_repair(run: Runtime, claim: Claim, refusal: Refusal) -> None:
     run.note(ClaimRefused(action=claim.reply.action, by=claim.by, turn=state.turn))
     state.claim, state.repair, state.objections = None, refusal.message, list(refusal.objections)
     for found in refusal.objections:
-        state.help.drafted.pop(found.artifact, None)
+        for path in [found.artifact] if found.artifact else state.owed:
+            state.help.drafted.pop(path, None)
     # A check may fail for a reason that no model can mend, and then the worker's own account is what a person needs.
     fails_a_check = any(found.assertion == "check" for found in refusal.objections)
     account = claim.reply.summary if fails_a_check and claim.by == "model" else None

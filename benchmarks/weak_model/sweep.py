@@ -34,7 +34,7 @@ ARMS = {
     "defaults-tools": "Sklo, defaults, tool template",
     "defaults": "Sklo, defaults, plain import",
 }
-PARTS = ("held-out", "tuning")
+PARTS = ("held-out", "held-out-2", "tuning")
 GUIDANCE_OFF = {
     "guidance": "off",
     "budget": {"turns": bounds.TURNS, "rounds_per_turn": bounds.ROUNDS_PER_TURN},
