@@ -16,11 +16,13 @@ _MOST_NOTES = 200
 
 async def compact(host: Host, request: CompactRequest) -> Compaction:
     def work() -> Compaction:
-        before = [m for _, m in host.transcripts.extend(request.transcript.head, request.transcript.unsent)]
+        run = host.run(request.setup)
+        before = [m for _, m in host.transcripts.extend(request.transcript.head, run.masked(request.transcript.unsent))]
+        opening = request.opening and run.credentials.mask(request.opening)
         # The transcript's own count is the best guide to how many characters a token takes in this run.
         own_tokens = max(request.transcript.tokens - request.overhead_tokens, 1)
         chars_per_token = min(max(sum(message.size for message in before) / own_tokens, 1), 4)
-        after = shorten(before, request.opening, int(request.target_tokens * chars_per_token))
+        after = shorten(before, opening, int(request.target_tokens * chars_per_token))
         host.transcripts.forget(request.transcript.head)
         chain = host.transcripts.extend(None, after)
         size = sum(message.size for message in after)

@@ -1,9 +1,13 @@
 """What one worker process shares between its activities."""
 
-from collections import OrderedDict, defaultdict
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
+
+from cachetools import LRUCache
 
 from activities.endpoints import Lines
 from activities.providers.choices import Lessons
@@ -11,6 +15,7 @@ from activities.providers.client import new_client
 from activities.tools.mcp_servers import McpConnections
 from activities.tools.workspace import Workspace
 from sklo.config.credentials import Credentials
+from sklo.history.messages import Message
 from sklo.history.work import Setup
 from sklo.record import Ref, RoleName
 from sklo.store import Store
@@ -35,6 +40,10 @@ class Run:
     def workspace(self) -> Workspace:
         return Workspace(self.setup.config, self.setup.inputs)
 
+    def masked(self, messages: Iterable[Message]) -> list[Message]:
+        """The workflow knows no credential, so what it has queued goes through here before it is stored."""
+        return [message.model_copy(update={"content": self.credentials.mask(message.content)}) for message in messages]
+
 
 class Host:
     def __init__(self, store: Store) -> None:
@@ -43,15 +52,15 @@ class Host:
         self.requests = Requests(store)
         self.mcp = McpConnections()
         self.http = new_client()
-        self._runs: OrderedDict[Ref, Run] = OrderedDict()
+        self._runs: LRUCache[Ref, Run] = LRUCache(_CACHED_RUNS)
+        self._lock = threading.RLock()
         self._lines = Lines()
 
     def run(self, setup: Ref) -> Run:
-        run = self._runs.pop(setup, None) or Run(self.store.load(Setup, setup))
-        self._runs[setup] = run
-        if len(self._runs) > _CACHED_RUNS:
-            self._runs.popitem(last=False)
-        return run
+        with self._lock:
+            if setup not in self._runs:
+                self._runs[setup] = Run(self.store.load(Setup, setup))
+            return self._runs[setup]
 
     def queue(self, endpoint: str, limit: int) -> AbstractAsyncContextManager[None]:
         """Waits until this worker has fewer than `limit` requests in flight to that server."""
@@ -59,7 +68,9 @@ class Host:
 
     def mask(self, text: str) -> str:
         """Masks the credentials of every run that this worker knows, for its log."""
-        for run in list(self._runs.values()):
+        with self._lock:
+            runs = list(self._runs.values())
+        for run in runs:
             text = run.credentials.mask(text)
         return text
 

@@ -92,7 +92,7 @@ class Recorded:
             prediction_limit=prompt.tokens,
             brief=True,
         )
-        messages = [message.model_copy(update={"content": mask(message.content)}) for message in prompt.messages]
+        messages = self._run.masked(prompt.messages)
         head = self._host.transcripts.extend(None, messages)[-1][0]
         self._host.transcripts.forget(head)
         transcript = Transcript(head=head, tokens=estimate_tokens(sum(message.size for message in messages)))

@@ -147,9 +147,8 @@ def _context_health(name: RoleName, configured: int | None, facts: ModelFacts) -
         return Diagnosis(check=check, status="warning", detail="the server doesn't say", cure=f"Set {key}.")
     if size < _SMALL_CONTEXT:
         return Diagnosis(check=check, status="warning", detail=f"only {size:,} tokens", cure="Use 8,192 or more.")
-    return Diagnosis(
-        check=check, status="ok", detail=f"{size:,} tokens" + f", of {served or 0:,}" * (size < (served or 0))
-    )
+    detail = f"{size:,} tokens, of {served:,}" if served and size < served else f"{size:,} tokens"
+    return Diagnosis(check=check, status="ok", detail=detail)
 
 
 async def _tool_health(config: RunConfig, catalogue: Catalogue) -> AsyncIterator[Diagnosis]:

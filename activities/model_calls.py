@@ -14,7 +14,7 @@ from activities.providers.choices import Choices
 from activities.providers.dialect import Prompt, author
 from activities.providers.draft import RawCall
 from activities.providers.leaks import real_names, tool_name
-from activities.providers.reply import read_reply
+from activities.providers.reply import parse_response
 from activities.providers.stream import StreamReader
 from activities.providers.transport import Exchange, dialect_of, request_body
 from activities.pulse import report_progress
@@ -78,11 +78,8 @@ class _Attempt:
 
     def _compose(self) -> tuple[Chain, Prompt, str]:
         """Stores the request before it is sent."""
-        request, mask = self.request, self.run.credentials.mask
-        unsent = [
-            message.model_copy(update={"content": mask(message.content)}) for message in request.transcript.unsent
-        ]
-        chain = self.host.transcripts.extend(request.transcript.head, unsent)
+        request = self.request
+        chain = self.host.transcripts.extend(request.transcript.head, self.run.masked(request.transcript.unsent))
         prompt = Prompt(
             role=self.role,
             system=self.run.setup.systems[request.at.role] if request.system is None else request.system,
@@ -119,7 +116,7 @@ class _Attempt:
 
     def _record(self, chain: Chain, prompt: Prompt, sent_chars: int) -> ModelResult:
         store, exchange, mask = self.host.store, self.exchange, self.run.credentials.mask
-        reply = read_reply(
+        reply = parse_response(
             self.stream,
             exchange.status or 200,
             exchange.headers,

@@ -8,7 +8,7 @@ from activities.host import Host
 from activities.inquiry import Answer
 from activities.judging import planted, questions
 from activities.providers.dialect import ModelFacts, Prompt
-from activities.providers.reply import Reply, read_reply
+from activities.providers.reply import Reply, parse_response
 from activities.providers.stream import StreamReader
 from activities.providers.transport import Exchange, describe, dialect_of, request_body
 from activities.tools.reading import READ_FILE
@@ -59,7 +59,7 @@ class _Model:
         dialect = dialect_of(self._role)
         exchange = Exchange(self._role, self._limits, StreamReader(dialect, [tool.name for tool in tools]))
         await exchange.send(self.host.http, request_body(Prompt(role, system, messages, tools)).encode())
-        reply = read_reply(exchange.stream, exchange.status or 200, exchange.headers)
+        reply = parse_response(exchange.stream, exchange.status or 200, exchange.headers)
         if (fault := exchange.fault or reply.fault) and fault.kind in ("transient", "permanent"):
             raise _NoReply(fault.message)
         return Reply(fault=fault) if fault else reply

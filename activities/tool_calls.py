@@ -11,7 +11,7 @@ from temporalio import activity
 
 from activities import plugins, telemetry
 from activities.host import Host, Run
-from activities.tools import effects, reading, reads, writing
+from activities.tools import effects, reads, writing
 from activities.tools.mcp_session import Session, explain
 from activities.tools.mcp_tools import as_output
 from activities.tools.seen import Seen, fingerprint
@@ -58,7 +58,7 @@ class _Call:
         config = run.setup.config
         work_dir(config)
         chars = request.output_chars or config.limits.tool_output_chars
-        if context := config.roles[request.at.role].context_size:
+        if context := request.context_size or config.roles[request.at.role].context_size:
             chars = min(chars, context * CHARS_PER_TOKEN // _SHARE_OF_CONTEXT)
         workspace = run.workspace.with_inputs(request.protected)
         self.scope = Scope(workspace, chars, config.limits.tool_seconds, run.setup.sandboxed, bool(request.read_only))
@@ -99,7 +99,7 @@ class _Call:
     def _read(self, tool: Reader) -> ToolOutcome:
         try:
             output = tool.run(self.scope, **self._arguments())
-            if tool is reading.READ_FILE:
+            if tool.opens:
                 for name in output.shown:
                     self.seen = self.seen.having_read(name, self.scope.workspace.root / name)
             return self._outcome(output)
@@ -110,7 +110,7 @@ class _Call:
         change = tool.plan(self.scope, **self._arguments())
         if self.run.credentials.mask(str(change.path)) != str(change.path):
             raise ToolError("That leads to a file whose name holds a configured credential. Write to another file.")
-        if tool is writing.WRITE_FILE:
+        if not tool.patches:
             self.seen.require_current(self.scope.workspace.name(change.path), change.path)
         if MASK.encode() in change.content and change.path.exists():
             mask, old = self.run.credentials.mask_bytes, change.path.read_bytes()
@@ -134,7 +134,7 @@ class _Call:
         if not path.startswith(("/", "..")):  # A link inside the workspace gives a file a second name.
             written.append(workspace_path(path))
         edits = self.watch.after_write(receipt.replaced or Edits())
-        if tool is writing.WRITE_FILE:
+        if not tool.patches:
             self.seen = self.seen.having_read(written[0], file)
         return self._outcome(Output(f"Wrote {written[0]} ({file.stat().st_size:,} bytes)."), written, edits)
 
@@ -157,11 +157,13 @@ class _Call:
                 output = await run(self.scope, **self._arguments())
             except (ToolError, OSError, ValueError) as error:
                 output = self._failure(error)
-        return await asyncio.to_thread(self._settle, output, receipt, changes)
+        return await asyncio.to_thread(
+            self._settle, output, receipt, changes, isinstance(tool, Runner) and tool.confined
+        )
 
-    def _settle(self, output: Output, receipt: Receipt, changes: bool) -> ToolOutcome:
+    def _settle(self, output: Output, receipt: Receipt, changes: bool, is_command: bool) -> ToolOutcome:
         workspace, request = self.scope.workspace, self.request
-        line = str(self._arguments().get("command")) if output.ok and self.call.name == "run_command" else None
+        line = str(self._arguments().get("command")) if output.ok and is_command else None
         output.shown.extend(reads.inputs_read(workspace, output.text, request.unread or (), line))
         if not changes:
             return self._outcome(output)
@@ -218,6 +220,6 @@ class _Call:
             return ToolResult(outcome=outcome)
         text, call = self.host.store.text(outcome.output), self.call
         message = Message(role="tool", content=text, call_id=call.id, tool=call.name, failed=not outcome.ok or None)
-        chain = self.host.transcripts.extend(transcript.head, [*transcript.unsent, message])
+        chain = self.host.transcripts.extend(transcript.head, [*self.run.masked(transcript.unsent), message])
         tokens = transcript.tokens + estimate_tokens(len(text))
         return ToolResult(outcome=outcome, transcript=Transcript(head=chain[-1][0], tokens=tokens))

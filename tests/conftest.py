@@ -15,6 +15,8 @@ settings.load_profile("sklo")
 
 KEY = "sk-test-4f9a1c77e2b04d58"
 """The credential that the shared worker has in TEST_API_KEY."""
+SIGNALLED_KEY = "sk-test-90be35d1a6c7f284"
+"""Its second one, for a test that itself puts a key into history."""
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -37,7 +39,7 @@ def isolated(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def stack(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("stack"), TEST_API_KEY=KEY) as stack:
+    with Stack(tmp_path_factory.mktemp("stack"), TEST_API_KEY=KEY, SIGNALLED_KEY=SIGNALLED_KEY) as stack:
         yield stack
 
 

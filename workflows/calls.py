@@ -72,6 +72,7 @@ async def make(
         unread=tuple(state.unread) if opaque and by_model else None,
         protected=tuple(state.inputs) or None,
         output_chars=output_chars,
+        context_size=state.context_sizes.get(talk.role),
         seen=state.seen,
         snapshot=state.snapshot if opaque and traits.changes else None,
     )
@@ -81,7 +82,7 @@ async def make(
     read_only = traits.reach == "sandbox" and bool(run.open_gates)
     request = request.model_copy(update={"refusal": refusal, "read_only": read_only or None})
     described = f"{call.name} {one_line(call.arguments.text, 100) if call.arguments else ''}"
-    result = await perform(CALL_TOOL, request, described + " (not run)" * bool(refusal))
+    result = await perform(CALL_TOOL, request, f"{described} (not run)" if refusal else described)
     if result.transcript:
         talk.transcript = result.transcript.model_copy(update={"request": talk.transcript.request})
     if talk.role == "worker":

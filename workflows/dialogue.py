@@ -39,21 +39,21 @@ async def converse(
         if talk.rounds_used >= run.config.budget.rounds_per_turn and not talk.wrapping_up:
             talk.wrapping_up, talk.transcript = True, talk.transcript.tell(prompts.WRAP_UP)
         ask = _what_to_ask(run, talk, schema)
-        is_free = talk.role == "worker" and ask.with_tools and not ask.reply_schema and not ask.brief
+        may_save = talk.role == "worker" and ask.with_tools and not ask.reply_schema and not ask.brief
         was_guided = bool(talk.moves)
         try:
-            result = await take_round(run, talk, ask, keep_whole=is_free and memory.offer_to_save(run, talk))
+            result = await take_round(run, talk, ask, keep_whole=may_save and memory.offer_to_save(run, talk))
         except NoToolSupport:
             run.state.toolless.append(talk.role)
             continue
         finally:
             talk.moves = None
         talk.calls, talk.correcting = list(result.calls), False
-        saved = is_free and not result.fault and memory.saved_in_passing(run, text_of(result))
-        if result.calls:
+        saved = may_save and not result.fault and memory.saved_in_passing(run, text_of(result))
+        if result.calls:  # They are made at the top of the loop, where a run that resumes with calls open also enters.
             continue
         if saved:
-            talk.transcript = talk.transcript.tell(memory.SAVED)
+            talk.transcript = talk.transcript.tell(prompts.SAVED)
             continue
         try:
             if result.fault:

@@ -7,15 +7,11 @@ from sklo.history.messages import CHARS_PER_TOKEN
 from sklo.history.protocol import AgentTurn, InvalidReply
 from sklo.history.state import Conversation
 from sklo.jsontext import objects_in
+from workflows import prompts
 from workflows.rounds import fullest_prompt, usable_tokens
 from workflows.runtime import Runtime
 
 MAX_CHARS = 64_000
-NEARLY_FULL = (
-    "Your context is nearly full, and older results will be dropped. If you still need figures or findings from "
-    'them, reply now with {"memory": {"key": "text"}}. Otherwise go on.'
-)
-SAVED = "Saved. Go on with the work."
 
 
 def offer_to_save(run: Runtime, talk: Conversation) -> bool:
@@ -25,7 +21,7 @@ def offer_to_save(run: Runtime, talk: Conversation) -> bool:
         return False
     result = min(run.config.limits.tool_output_chars // CHARS_PER_TOKEN, fullest // 4)
     if min(usable, fullest - result) < talk.transcript.tokens <= fullest:
-        talk.warned, talk.transcript = True, talk.transcript.tell(NEARLY_FULL)
+        talk.warned, talk.transcript = True, talk.transcript.tell(prompts.NEARLY_FULL)
     return talk.warned
 
 

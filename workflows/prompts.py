@@ -1,4 +1,4 @@
-"""Everything that the runtime says in a role's transcript. Inquiries are worded in `activities`."""
+"""What the runtime says in a role's transcript. Tools word their own errors, and inquiries their `questions`."""
 
 from collections.abc import Mapping, Sequence
 
@@ -44,6 +44,11 @@ Reply with one JSON object: \
 {"verdict": "pass" or "fail", "issues": [{"artifact": "path", "problem": "...", "fix": "..."}]}
 A "fail" needs at least one issue."""
 
+NEARLY_FULL = (
+    "Your context is nearly full, and older results will be dropped. If you still need figures or findings from "
+    'them, reply now with {"memory": {"key": "text"}}. Otherwise go on.'
+)
+SAVED = "Saved. Go on with the work."
 WRAP_UP = "This turn has no rounds left. Give your final reply for it now, saying truthfully where the work stands."
 NO_MORE_TOOLS = "Error: not run, because this turn has no rounds left."
 UNREAD = "This input has not been read. Read it, and use what it says."
@@ -86,7 +91,8 @@ def brief(config: RunConfig, state: RunState, inputs: Sequence[str], schemas: Ma
             rules.append(f"must meet the contract {contract}{shown}")
         return artifact.path + (f" ({'; '.join(rules)})" if rules else "")
 
-    more = f", and {len(inputs) - _NAMED_INPUTS} more of {', '.join(config.inputs)}" * (len(inputs) > _NAMED_INPUTS)
+    unnamed = len(inputs) - _NAMED_INPUTS
+    more = f", and {unnamed} more of {', '.join(config.inputs)}" if unnamed > 0 else ""
     gates = ", ".join(f'"{name}"' for name in (*config.required_signals, *state.gates))
     return paragraphs(
         config.goal if config.ask else f"Goal: {config.goal}",
@@ -99,7 +105,7 @@ def brief(config: RunConfig, state: RunState, inputs: Sequence[str], schemas: Ma
 
 def recap(config: RunConfig, state: RunState, inputs: Sequence[str], schemas: Mapping[str, str]) -> str:
     """The worker's first message. After compaction, it is all that is sure to remain."""
-    plan = [f"{n}. {step.text}{' (done)' * (n <= state.step)}" for n, step in enumerate(state.steps, 1)]
+    plan = [f"{n}. {step.text}{' (done)' if n <= state.step else ''}" for n, step in enumerate(state.steps, 1)]
     delivered = [] if state.inbox else [name for name, decision in state.signals.items() if decision.granted]
     has_plan = bool(config.steps) or config.planning
     return paragraphs(

@@ -51,7 +51,9 @@ async def take_round(
         request = ModelRequest(
             setup=run.prepared.setup, at=at, attempt=attempt, transcript=talk.transcript, **vars(ask)
         )
-        summary = f"{at.role}: turn {at.turn}, round {at.round} {about}" + f" (attempt {attempt})" * (attempt > 1)
+        summary = f"{at.role}: turn {at.turn}, round {at.round} {about}"
+        if attempt > 1:
+            summary += f" (attempt {attempt})"
         try:
             result = await perform(CALL_MODEL, request, summary, once=True)
         except Interrupted:

@@ -36,7 +36,7 @@ class AgentRun:
     @workflow.init
     def __init__(self, config: Any = None, resume: Resume | None = None) -> None:
         self._run = Runtime(config, resume)
-        self._door = Door(self._run)
+        self._door = Door(self._run)  # Takes over a run that an earlier release began. Others go straight through.
 
     @workflow.signal(dynamic=True)
     def receive(self, name: str, payloads: Sequence[RawValue]) -> None:

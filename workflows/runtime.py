@@ -125,7 +125,7 @@ class Runtime:
 
     def position(self, talk: Conversation, *, last: bool = False) -> Position:
         """Where a conversation's next round stands, or its last one."""
-        return Position(role=talk.role, turn=self.state.turn, round=max(talk.round - last, 0))
+        return Position(role=talk.role, turn=self.state.turn, round=max(talk.round - 1, 0) if last else talk.round)
 
     def progress_of(self, call: ToolCall) -> BegunCall:
         """How far a call had come before a hand-over. The runtime's own are made anew, so they go by their content."""

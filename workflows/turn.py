@@ -31,7 +31,7 @@ def _begin(run: Runtime) -> None:
     run.renew_if_long()
     state.turn, state.in_turn, state.acted = state.turn + 1, True, False
     state.spent.turns += 1
-    talk.repeats.idle_turns += 1
+    talk.repeats.idle_turns += 1  # Any call sets it back.
     talk.round = talk.rounds_used = 0
     talk.correcting = talk.wrapping_up = False
     started = TurnStarted(step=state.step + 1, step_text=run.step.text, repair=bool(state.repair))

@@ -10,12 +10,12 @@ from pathlib import Path, PurePosixPath
 from activities.grounding.citations import FILE_ENDINGS, Finder
 from activities.grounding.literals import Literal, Passage
 from activities.tools import textfile
-from activities.tools.workspace import UNLISTED, ToolError, Workspace
+from activities.tools.workspace import ToolError, Workspace
 from sklo import jsontext
 from sklo.config.items import artifact_paths
 from sklo.history.messages import Message
 from sklo.store import Store
-from sklo.store.snapshots import Snapshot
+from sklo.store.snapshots import UNLISTED, Snapshot
 
 _OTHER_FILES_BYTES = 20_000_000
 _LINE_CHARS = 1 << 17

@@ -67,7 +67,8 @@ def settle(job: Job, fields: Fields, first: Mapping[str, JsonValue], everything:
 
 def settle_one(job: Job, name: str, field: Field, first: JsonValue, everything: Excerpt) -> Choice | Doubt:
     poll = _poll(job, name, field, first)
-    choice = counting.count(job, name, field, poll, everything) or choose(poll, f"{job.brief}\n{job.excerpt.text}")
+    counted = counting.most_frequent if isinstance(first, str) else counting.count
+    choice = counted(job, name, field, poll, everything) or choose(poll, f"{job.brief}\n{job.excerpt.text}")
     return conclude(job, name, poll.answers, choice)
 
 

@@ -154,6 +154,18 @@ def is_counted(job: Job, name: str, field: Field) -> Prompt:
     return Prompt(f"{job.path}: {name}", form.format(job.goal, description(name, field)), None, _WORD, system, examples)
 
 
+def is_most_frequent(job: Job, name: str, field: Field) -> Prompt:
+    form = "Task: {}\nWanted: {}\nDoes it ask which one occurs most often?"
+    examples = (
+        (form.format("Which driver in trips.log was late the most?", "the driver"), "yes"),
+        (form.format("Find the job that crashed in jobs.log.", "the job's name"), "no"),
+        (form.format("Find the slowest request in web.log.", "its path"), "no"),
+        (form.format("Zisti, ktorá linka meškala najčastejšie.", "číslo linky"), "yes"),
+    )
+    text = form.format(job.goal, description(name, field))
+    return Prompt(f"{job.path}: {name}", text, None, _WORD, _YES_OR_NO, examples)
+
+
 def words_to_count(job: Job, name: str, field: Field, sample: Excerpt, picked: Sequence[str]) -> Prompt:
     form = "{}\n\nTask: {}\nTo count: {}"
     example = form.format("door 1: locked\ndoor 2: open\ndoor 3: locked", "Check the doors.", "locked doors")

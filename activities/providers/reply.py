@@ -27,7 +27,7 @@ class Reply:
     fault: Fault | None = None
 
 
-def read_reply(
+def parse_response(
     stream: StreamReader,
     status: int,
     headers: Mapping[str, str],

@@ -121,9 +121,9 @@ async def _hold(
                 message = (
                     f"The MCP server {name!r} won't start: {mask(explain(error)).rstrip('.')}. Check its entry in "
                     f"{config.mcp_config}, or pass --no-mcp."
-                    + f" Its {'answers' if server.url else 'stderr'}:\n{printed}"
-                    * bool(printed)
                 )
+                if printed:
+                    message += f" Its {'answers' if server.url else 'stderr'}:\n{printed}"
                 ready.set_exception(RunError("tools_unavailable", message))
         finally:
             ready.cancel()

@@ -82,4 +82,5 @@ READ_FILE = Reader(
         column=integer("Where to go on in a cut line"),
     ),
     read_file,
+    opens=True,
 )

@@ -44,6 +44,8 @@ class Reader:
 
     spec: ToolSpec
     run: Callable[..., Output]
+    opens: bool = False
+    """Whether the model knows a file after seeing it this way, so that a later change by someone else is news."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Writer:
 
     spec: ToolSpec
     plan: Callable[..., Change]
+    patches: bool = False
+    """Whether it keeps the rest of the file as it is. If not, it may not replace a change that the model never saw."""
 
 
 @dataclass(frozen=True)

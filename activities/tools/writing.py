@@ -153,4 +153,5 @@ EDIT_FILE = Writer(
         new=string("Text to put in its place"),
     ),
     edit_file,
+    patches=True,
 )

@@ -1,11 +1,11 @@
 """The runs that the Board has open, so that each look at one reads only what is new in its history."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
+from cachetools import LRUCache
 from temporalio.service import RPCError, RPCStatusCode
 
 from sklo.board.view import RunView
@@ -26,7 +26,7 @@ class _Open:
 class Library:
     def __init__(self) -> None:
         self._runs: Runs | None = None
-        self._open: OrderedDict[str, _Open] = OrderedDict()
+        self._open: LRUCache[str, _Open] = LRUCache(_MOST_OPEN)
 
     async def runs(self) -> Runs:
         """Connects on first use, so that the Board starts before Temporal does and can say that it is missing."""
@@ -40,9 +40,6 @@ class Library:
         if not (entry := self._open.get(name)):
             reader = await runs.open(name)
             entry = self._open.setdefault(reader.trace.id, _Open(reader, RunView(reader.trace, runs.store)))
-        self._open.move_to_end(entry.reader.trace.id)
-        if len(self._open) > _MOST_OPEN:
-            self._open.popitem(last=False)
         async with entry.lock:
             if (trace := await self._refresh(entry.reader)) is not entry.view.trace:
                 entry.view = RunView(trace, runs.store)

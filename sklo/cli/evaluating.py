@@ -144,9 +144,11 @@ async def _follow(evaluation: Evaluation, timeout: float | None) -> EvalReport:
 def _describe(trial: TrialStatus, report: EvalReport) -> str:
     assert trial.result
     result = trial.result
-    setting = [trial.config] * (len(report.scores) > 1) + [f"seed {trial.seed}"] * (trial.seed is not None)
+    setting = [trial.config] if len(report.scores) > 1 else []
+    if trial.seed is not None:
+        setting.append(f"seed {trial.seed}")
     if result.error:
-        why = result.error + ", though its files are right" * (not result.problems)
+        why = result.error if result.problems else f"{result.error}, though its files are right"
     else:
         why = one_line("; ".join(result.problems), 200)
     return f"{result.outcome:6} {trial.run} ({', '.join([*setting, duration(result.seconds)])}){why and f': {why}'}"

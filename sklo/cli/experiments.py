@@ -80,7 +80,7 @@ async def compare(a: Run, b: Run, /, *, as_json: Json = False) -> int:
 def _print_outcome(letter: str, report: Report) -> None:
     origin = report.forked_from
     notes = [
-        *["SCRIPTED model"] * report.scripted,
+        *(["SCRIPTED model"] if report.scripted else []),
         *([f"forked from {origin.run} after turn {origin.turn}"] if origin else []),
     ]
     outcome = report.status + (f" ({report.error.code})" if report.error else "")
@@ -101,7 +101,7 @@ def _print_pair(a: str, b: str, room: int = 300) -> None:
     alike = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
     skip = alike - room // 4 if alike > room // 2 else 0
     for letter, text in (("A", a), ("B", b)):
-        say(f"    {letter}  {indented(clip('…' * bool(skip) + text[skip:], room), 7).lstrip()}")
+        say(f"    {letter}  {indented(clip('…' + text[skip:] if skip else text, room), 7).lstrip()}")
 
 
 def _print_parting(comparison: Comparison) -> None:
@@ -131,7 +131,7 @@ def _print_files(comparison: Comparison) -> None:
 
 
 def _print_metrics(a: Report, b: Report) -> None:
-    say("\nMetrics" + ", of a fork only since it began" * bool(a.forked_from or b.forked_from), "bold")
+    say("\nMetrics, of a fork only since it began" if a.forked_from or b.forked_from else "\nMetrics", "bold")
     rows = [
         [f"  {name.replace('_', ' ')}", *(figure(getattr(report.metrics, name)) for report in (a, b))]
         for name in Counters.model_fields

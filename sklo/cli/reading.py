@@ -47,7 +47,7 @@ async def list_runs(*, status: Status | None = None, limit: int | None = None, a
             f"{datetime.fromisoformat(listing.started or '').astimezone():%Y-%m-%d %H:%M}",
             duration(listing.seconds),
             figure(listing.tokens),
-            "[scripted] " * listing.scripted + one_line(listing.goal, 60),
+            ("[scripted] " if listing.scripted else "") + one_line(listing.goal, 60),
         ]
         for listing in listings[: limit or _SHOWN_BY_DEFAULT]
     ]
@@ -143,7 +143,8 @@ def _print_event(event: ev.Event, whole: JsonObject | None) -> None:
     clock = f"{datetime.fromisoformat(event.time or '').astimezone():%H:%M:%S}"
     place = ".".join(str(number) for number in (event.turn, event.round) if number is not None)
     first, _, rest = text.strip().partition("\n")
-    say(f"{event.seq:>4} {clock} {place:<6} {event.type:<19} {first}" + f"\n{indented(rest, 38)}" * bool(rest), tone)
+    more = f"\n{indented(rest, 38)}" if rest else ""
+    say(f"{event.seq:>4} {clock} {place:<6} {event.type:<19} {first}{more}", tone)
     if whole:
         _print_whole({name: value for name, value in whole.items() if name not in _IN_THE_LINE})
     elif isinstance(event, ev.ProviderResponse):

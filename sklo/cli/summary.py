@@ -33,7 +33,7 @@ _COLUMNS = {
 
 def print_outcome(report: Report) -> None:
     """The outcome first, then what stands behind it."""
-    labels = " [scripted model]" * report.scripted + " [guided]" * report.guided
+    labels = (" [scripted model]" if report.scripted else "") + (" [guided]" if report.guided else "")
     say(f"{report.status.capitalize()}{labels}: {report.id}", _TONES.get(report.status, "bold"))
     if report.error:
         say(f"  {report.error.code}: {report.error.message}", "bad")

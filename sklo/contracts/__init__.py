@@ -205,7 +205,8 @@ def _message(error: ValidationError) -> str:
     wrong_type = [miss for miss in error.context if miss.validator == "type" and not miss.relative_path]
     unmeant = {_branch(miss) for miss in wrong_type}
     if nearest := best_match(miss for miss in error.context if _branch(miss) not in unmeant):
-        place = f"at {jsontext.pointer(nearest.absolute_path)}, " * (nearest.absolute_path != error.absolute_path)
+        is_deeper = nearest.absolute_path != error.absolute_path
+        place = f"at {jsontext.pointer(nearest.absolute_path)}, " if is_deeper else ""
         return clip(f"{message} (nearest: {place}{_message(nearest)})", 400)
     types = dict.fromkeys(repr(miss.validator_value) for miss in wrong_type)
     return clip(f"{clip(shown, 80)} is not of type {' or '.join(types)}", 400)

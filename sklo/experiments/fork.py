@@ -176,8 +176,8 @@ def inherited_state(state: RunState, old: RunConfig, new: RunConfig, missing: tu
 def _missing(snapshot: Snapshot) -> tuple[str, ...]:
     listed = [f"{name} ({why})" for name, why in snapshot.left_out.items()]
     more = len(listed) - _MOST_MISSING
-    return (*listed[:_MOST_MISSING], *[f"… and {more:,} more"] * (more > 0))
+    return (*listed[:_MOST_MISSING], f"… and {more:,} more") if more > 0 else tuple(listed)
 
 
 def _some(missing: tuple[str, ...]) -> str:
-    return ", ".join(missing[:_MISSING_NAMED]) + ", and more" * (len(missing) > _MISSING_NAMED)
+    return ", ".join(missing[:_MISSING_NAMED]) + (", and more" if len(missing) > _MISSING_NAMED else "")

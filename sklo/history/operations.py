@@ -19,25 +19,29 @@ class Operation(Generic[Request, Result]):
     result: type[Result]
 
 
-PREPARE = Operation("prepare", work.PrepareRequest, work.PrepareResult)
-SURVEY = Operation("survey", work.SurveyRequest, work.Survey)
-CALL_MODEL = Operation("call_model", work.ModelRequest, work.ModelResult)
-COMPACT = Operation("compact", work.CompactRequest, work.Compaction)
-CALL_TOOL = Operation("call_tool", work.ToolRequest, work.ToolResult)
-PREVIEW = Operation("preview", work.ToolRequest, work.Preview)
-ASSERT = Operation("check_assertions", work.AssertRequest, work.Assertions)
-LAY_OUT = Operation("lay_out_exhibits", work.ExhibitRequest, work.Exhibits)
-RECHECK = Operation("recheck_hashes", work.Recheck, work.Assertions)
-DRAFT = Operation("draft", inquiries.DraftRequest, inquiries.Drafted)
-READ_GOAL = Operation("read_goal", inquiries.Inquiry, inquiries.GoalRead)
-JUDGE = Operation("judge", inquiries.JudgeRequest, inquiries.Judged)
-BASELINE = Operation("baseline", work.CheckpointRequest, work.Checkpoint)
-CHECKPOINT = Operation("checkpoint", work.CheckpointRequest, work.Checkpoint)
-FINISH = Operation("finish", work.FinishRequest, work.Finished)
-NOTIFY = Operation("notify", NotifyRequest, Notified)
-DELIVER = Operation("deliver", Delivery, Delivered)
-INSPECT = Operation("inspect", InspectRequest, Inspection)
+BY_NAME: dict[str, Operation[Any, Any]] = {}
 
-BY_NAME: dict[str, Operation[Any, Any]] = {
-    operation.name: operation for operation in list(globals().values()) if isinstance(operation, Operation)
-}
+
+def _operation(name: str, request: type[Request], result: type[Result]) -> Operation[Request, Result]:
+    BY_NAME[name] = operation = Operation(name, request, result)
+    return operation
+
+
+PREPARE = _operation("prepare", work.PrepareRequest, work.PrepareResult)
+SURVEY = _operation("survey", work.SurveyRequest, work.Survey)
+CALL_MODEL = _operation("call_model", work.ModelRequest, work.ModelResult)
+COMPACT = _operation("compact", work.CompactRequest, work.Compaction)
+CALL_TOOL = _operation("call_tool", work.ToolRequest, work.ToolResult)
+PREVIEW = _operation("preview", work.ToolRequest, work.Preview)
+ASSERT = _operation("check_assertions", work.AssertRequest, work.Assertions)
+LAY_OUT = _operation("lay_out_exhibits", work.ExhibitRequest, work.Exhibits)
+RECHECK = _operation("recheck_hashes", work.Recheck, work.Assertions)
+DRAFT = _operation("draft", inquiries.DraftRequest, inquiries.Drafted)
+READ_GOAL = _operation("read_goal", inquiries.Inquiry, inquiries.GoalRead)
+JUDGE = _operation("judge", inquiries.JudgeRequest, inquiries.Judged)
+BASELINE = _operation("baseline", work.CheckpointRequest, work.Checkpoint)
+CHECKPOINT = _operation("checkpoint", work.CheckpointRequest, work.Checkpoint)
+FINISH = _operation("finish", work.FinishRequest, work.Finished)
+NOTIFY = _operation("notify", NotifyRequest, Notified)
+DELIVER = _operation("deliver", Delivery, Delivered)
+INSPECT = _operation("inspect", InspectRequest, Inspection)

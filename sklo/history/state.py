@@ -56,6 +56,7 @@ class StepRecord(Mutable):
 
     summary: str = ""
     deeds: list[str] = Field(default_factory=list)
+    """One line for each tool call, with its result."""
     omitted: int = 0
 
 
@@ -102,6 +103,7 @@ class RunState(Mutable):
     memory: dict[str, str] = Field(default_factory=dict)
 
     owed: list[str] = Field(default_factory=list)
+    """The paths of the artifacts: declared, planned or claimed."""
     written: list[str] = Field(default_factory=list)
     inputs: list[str] = Field(default_factory=list)
     unread: list[str] = Field(default_factory=list)

@@ -220,6 +220,8 @@ class ToolRequest(Record):
     """Inputs that the plan added."""
     output_chars: int | None = None
     """A lower limit on the output than the role's own."""
+    context_size: int | None = None
+    """Set once the server has reported a smaller one than the role's own."""
     snapshot: Ref | None = None
     """The last checkpoint's, for a call whose effects have to be looked for."""
     seen: Ref | None = None

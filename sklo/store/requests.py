@@ -5,7 +5,8 @@ the transcript, so that its text is stored once. Reading a request back needs no
 """
 
 import threading
-from collections import OrderedDict
+
+from cachetools import LRUCache
 
 from sklo.errors import RunError
 from sklo.jsontext import compact
@@ -36,8 +37,7 @@ class StoredRequest(Record):
 class Requests:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._bodies: OrderedDict[Ref, str] = OrderedDict()
-        self._cached = 0
+        self._bodies: LRUCache[Ref, str] = LRUCache(_CACHED_CHARS, lambda body: min(len(body), _CACHED_CHARS))
         self._lock = threading.Lock()
 
     def save(self, body: str, base: Ref | None, chain: Chain) -> Ref:
@@ -60,7 +60,7 @@ class Requests:
         records: list[StoredRequest] = []
         cursor: Ref | None = ref
         body = None
-        while cursor and (body := self._bodies.get(cursor)) is None:
+        while cursor and (body := self._recall(cursor)) is None:
             records.append(self._store.load(StoredRequest, cursor))
             cursor = records[-1].base
         body = body or ""
@@ -81,15 +81,16 @@ class Requests:
 
     def forget(self, ref: Ref | None) -> None:
         with self._lock:
-            self._cached -= len(self._bodies.pop(ref or "", ""))
+            self._bodies.pop(ref or "", None)
+
+    def _recall(self, ref: Ref) -> str | None:
+        with self._lock:
+            return self._bodies.get(ref)
 
     def _remember(self, ref: Ref, body: str, instead_of: Ref | None) -> None:
         self.forget(instead_of)
         with self._lock:
-            self._cached += len(body) - len(self._bodies.pop(ref, ""))
             self._bodies[ref] = body
-            while self._cached > _CACHED_CHARS and len(self._bodies) > 1:
-                self._cached -= len(self._bodies.popitem(last=False)[1])
 
 
 def shared_prefix(old: str, new: str) -> int:

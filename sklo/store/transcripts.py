@@ -1,8 +1,9 @@
 """Transcripts as hash-linked chains of messages, so that adding one costs the same however long they are."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Iterable
+
+from cachetools import LRUCache
 
 from sklo.history.messages import Message
 from sklo.record import Record, Ref
@@ -22,13 +23,13 @@ class Transcripts:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._chains: OrderedDict[Ref, Chain] = OrderedDict()
+        self._chains: LRUCache[Ref, Chain] = LRUCache(_CACHED_CHAINS)
         self._lock = threading.Lock()
 
     def read(self, head: Ref | None) -> Chain:
         missing: list[tuple[Ref, Message]] = []
         cursor, known = head, None
-        while cursor and (known := self._chains.get(cursor)) is None:
+        while cursor and (known := self._recall(cursor)) is None:
             link = self._store.load(Link, cursor)
             missing.append((cursor, link.message))
             cursor = link.parent
@@ -50,10 +51,12 @@ class Transcripts:
         with self._lock:
             self._chains.pop(head or "", None)
 
+    def _recall(self, head: Ref) -> Chain | None:
+        with self._lock:
+            return self._chains.get(head)
+
     def _remember(self, chain: Chain, instead_of: Ref | None) -> Chain:
         with self._lock:
             self._chains.pop(instead_of or "", None)
             self._chains[chain[-1][0]] = chain
-            if len(self._chains) > _CACHED_CHAINS:
-                self._chains.popitem(last=False)
         return chain

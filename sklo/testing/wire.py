@@ -12,11 +12,11 @@ Encoder = Callable[[Reply, int, int], Iterator[bytes]]
 
 def _pieces(text: str, reply: Reply) -> list[str]:
     """Word by word if the reply is paced, else whole."""
-    return re.findall(r"\s*\S+|\s+", text) if reply.seconds else [text] * bool(text)
+    return re.findall(r"\s*\S+|\s+", text) if reply.seconds else [text] if text else []
 
 
 def _event(data: object, name: str = "") -> bytes:
-    return (f"event: {name}\n" * bool(name) + f"data: {json.dumps(data)}\n\n").encode()
+    return ((f"event: {name}\n" if name else "") + f"data: {json.dumps(data)}\n\n").encode()
 
 
 def _ollama(reply: Reply, read: int, written: int) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ import pytest
 
 from sklo.testing import Reply, call
 from tests.harness import DONE, outcome
-from workflows.memory import NEARLY_FULL
+from workflows.prompts import NEARLY_FULL
 
 
 @pytest.mark.parametrize("limit", [{}, {"prediction_limit": 512}], ids=["default", "prediction_limit"])

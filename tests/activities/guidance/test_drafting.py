@@ -90,6 +90,24 @@ def test_the_runtime_counts_the_lines_that_two_ways_of_asking_pick(draft):
     assert isinstance(draft(files, counting(2, "zlyhal", "ok"), one_field("integer")), Doubt)
 
 
+@pytest.mark.parametrize(
+    ("by_eye", "words", "expected"),
+    [("10.0.0.1", "denied user=ana from 10.0.0.1", "10.0.0.2"), ("eva", "denied user=eva", "ana"), ("eva", "x", None)],
+)
+def test_the_runtime_finds_the_most_frequent_value_among_the_lines_that_count(draft, by_eye, words, expected):
+    eva, ana = "user=eva from 10.0.0.1\n", "user=ana from 10.0.0.2\n"
+
+    def model(prompt):
+        if "occurs most often" in prompt.text:
+            return "yes"
+        return {"has": [words]} if "To count" in prompt.text else {"x": by_eye, "answer": by_eye}
+
+    found = draft(
+        {"a.log": f"served {eva}" * 5 + f"denied {eva}" * 2 + f"denied {ana}" * 3}, model, one_field("string")
+    )
+    assert isinstance(found, Doubt) if expected is None else json.loads(found) == {"x": expected}
+
+
 @pytest.mark.parametrize("guests", [2, 14])
 def test_a_count_of_lines_never_overrules_a_number_that_the_text_states(draft, guests):
     files = {"mail.txt": f"Hello,\nwe will be {guests} guests\non Friday.\nThank you.\n"}

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from activities.providers.dialect import Prompt
-from activities.providers.reply import read_reply
+from activities.providers.reply import parse_response
 from activities.providers.stream import StreamReader
 from activities.providers.transport import Exchange, describe, dialect_of
 from activities.template_check import template_fault
@@ -87,7 +87,7 @@ async def ask(http, role, messages, limit=40, **options):
     exchange = Exchange(role, Limits(), StreamReader(dialect_of(role)))
     await exchange.send(http, json.dumps(dialect_of(role).body(Prompt(role, "", messages, **options))).encode())
     assert exchange.fault is None
-    return read_reply(exchange.stream, exchange.status, exchange.headers), exchange.stream.draft.usage
+    return parse_response(exchange.stream, exchange.status, exchange.headers), exchange.stream.draft.usage
 
 
 async def test_a_reply_keeps_to_its_schema_and_comes_with_usage_and_timings(http, role):

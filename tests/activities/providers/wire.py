@@ -3,7 +3,7 @@
 import json
 
 from activities.providers import PROVIDERS
-from activities.providers.reply import read_reply
+from activities.providers.reply import parse_response
 from activities.providers.stream import StreamReader
 
 OFFERED = ("read_file", "write_file", "list_files", "pwd")
@@ -27,7 +27,7 @@ def read(*chunks, provider="openai", status=200, headers=None, **options):
     for chunk in chunks:
         stream.feed(chunk)
     stream.close()
-    return read_reply(stream, status, headers or {}, **options)
+    return parse_response(stream, status, headers or {}, **options)
 
 
 def calls(reply):

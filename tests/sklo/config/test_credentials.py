@@ -6,7 +6,7 @@ import pytest
 from sklo.config import RunConfig
 from sklo.config.credentials import Credentials
 from sklo.testing import Raw, Reply, call, turn, write
-from tests.conftest import KEY
+from tests.conftest import KEY, SIGNALLED_KEY
 from tests.harness import DONE, outcome
 
 ODD_KEY = 'k3y/with+"odd"=marks'
@@ -72,3 +72,17 @@ async def test_a_key_reaches_the_server_and_nothing_else_however_it_is_echoed(sk
 async def test_a_variable_that_the_worker_lacks_is_named(sklo):
     report = await sklo.run([DONE], roles={"worker": {"api_key_env": "NO_SUCH_KEY"}})
     assert outcome(report) == "provider_rejected" and "NO_SUCH_KEY is not set" in report.error.message
+
+
+async def test_a_key_that_was_signalled_past_sklos_client_is_not_stored_by_a_compaction(sklo):
+    for n in range(8):
+        (sklo.work / f"{n}.log").write_text(f"entry {n} of a dull log\n" * 100)
+    script = [turn("wait", signal="GO"), *(call("read_file", path=f"{n}.log") for n in range(8)), DONE]
+    await sklo.start(script, roles={"worker": {"api_key_env": "SIGNALLED_KEY", "context_size": 4096}})
+    await sklo.waiting()
+    await sklo.signal("say", f"The key is {SIGNALLED_KEY}.")
+    await sklo.signal("GO")
+
+    assert outcome(await sklo.wait()) == "completed" and await sklo.events("context.compacted")
+    assert "The key is [redacted]." in sklo.asked()[-1].prompt
+    assert not any(SIGNALLED_KEY.encode() in request.raw for request in sklo.asked())
