@@ -18,7 +18,7 @@ from activities.grounding.matching import ground
 from activities.inquiry import Answer
 from activities.judging.statements import is_supported
 from activities.providers.dialect import Prompt
-from activities.providers.reply import read_reply
+from activities.providers.reply import parse_response
 from activities.providers.stream import StreamReader
 from activities.providers.transport import Exchange, dialect_of, request_body
 from activities.tools.workspace import Workspace
@@ -37,7 +37,7 @@ def asker(endpoint, model):
         exchange = Exchange(role, config.limits, StreamReader(dialect_of(role), ()))
         async with httpx.AsyncClient(timeout=None, trust_env=False) as http:
             await exchange.send(http, request_body(Prompt(role, prompt.system, prompt.messages)).encode())
-        reply = read_reply(exchange.stream, exchange.status or 200, exchange.headers)
+        reply = parse_response(exchange.stream, exchange.status or 200, exchange.headers)
         if (fault := exchange.fault or reply.fault) and fault.kind != "model":
             raise SystemExit(f"{model} gave no reply: {fault.message}")
         return Answer(reply.text)

@@ -33,6 +33,10 @@ def link(run_id: str | None = None, port: int | None = None) -> str:
     return _link(("runs", run_id) if run_id else (), port)
 
 
+def run_link(run_id: str) -> str:
+    return _invitation(("runs", run_id))
+
+
 def compare_link(a: str, b: str) -> str:
     return _invitation(("compare", a, b))
 

@@ -4,7 +4,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from sklo.board.address import link
+from sklo.board.address import run_link
 from sklo.cli.flags import Detach, Id, ModelFlags, TaskFlags, Timeout, given_settings
 from sklo.cli.following import ExitOnWait
 from sklo.cli.notices import TerminalNotices
@@ -102,7 +102,7 @@ async def follow_up(
     earlier = (await runs.open(run)).trace
     started = await continue_run(runs, earlier, text, given, notices, run_id)
     _warn_of(started.warnings)
-    say(f"Run {started.id}, which continues {earlier.id}: {link(started.id)}", "dim", sys.stderr)
+    say(f"Run {started.id}, which continues {earlier.id}: {run_link(started.id)}", "dim", sys.stderr)
     return await see_through(
         runs, await runs.open(started.id), detach=detach, timeout=timeout, exit_on_wait=exit_on_wait, as_json=as_json
     )

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from sklo import jsontext
-from sklo.board.address import compare_link, link
+from sklo.board.address import compare_link, run_link
 from sklo.cli.flags import Detach, Id, ModelFlags, Timeout, given_settings
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Run, duration, figure, indented, print_json, say, table, warn
@@ -56,7 +56,7 @@ async def fork(
     forked = await forking.fork(runs, original, turn, Path(work_dir), changes, notices, run_id)
     for warning in forked.warnings:
         warn(warning)
-    say(f"Run {forked.id}, a fork of {original.id}: {link(forked.id)}", "dim", sys.stderr)
+    say(f"Run {forked.id}, a fork of {original.id}: {run_link(forked.id)}", "dim", sys.stderr)
     return await see_through(runs, await runs.open(forked.id), detach=detach, timeout=timeout, as_json=as_json)
 
 

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from sklo.board.address import link
+from sklo.board.address import run_link
 from sklo.cli import flags
 from sklo.cli.flags import Detach, Id, ModelFlags, RunFile, TaskFlags, Timeout
 from sklo.cli.following import ExitOnWait, Follower, conclude
@@ -13,8 +13,6 @@ from sklo.client import launch
 from sklo.client.runs import Runs
 from sklo.config import RunConfig
 from sklo.history.work import Resume
-from sklo.home import board_port
-from sklo.services.service import Service, answers
 from sklo.settings import Layer
 from sklo.trace.reader import RunReader
 
@@ -105,8 +103,7 @@ async def start(config: RunConfig, run_id: str | None, resume: Resume | None = N
     ready, run_id = await launch.start(config, run_id, TerminalNotices(), resume)
     for warning in ready.warnings:
         warn(warning)
-    has_board = Service("board").running() or answers(board_port())
-    say(f"Run {run_id}: {link(run_id)}{'' if has_board else ' (after `sklo board`)'}", "dim", sys.stderr)
+    say(f"Run {run_id}: {run_link(run_id)}", "dim", sys.stderr)
     return ready.runs, await ready.runs.open(run_id)
 
 
