@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from pydantic import JsonValue
 
@@ -59,7 +60,7 @@ def of_text(text: str, finder: Finder) -> Iterator[Claim]:
         elif kind == "heading":
             yield Claim(block, number, cited=list(finder.find(block)), is_prose=False)
         else:
-            for sentence in _sentences(block, finder) if kind == "paragraph" else [block]:
+            for sentence in _with_citations(block, finder) if kind == "paragraph" else [block]:
                 if _WORD.search(sentence):
                     yield Claim(sentence.strip(), number, cited=list(finder.find(sentence.strip())))
                 number += sentence.count("\n")
@@ -90,8 +91,7 @@ def _blocks(text: str, finder: Finder) -> Iterator[tuple[int, str, str]]:
                 start, kind, rows = number, "paragraph", [row]
 
 
-def _sentences(paragraph: str, finder: Finder) -> list[str]:
-    """Citations that follow a full stop belong to the sentence before it."""
+def sentences(paragraph: str) -> list[str]:
     cuts = [0]
     for end in _SENTENCE_END.finditer(paragraph):
         first = paragraph[end.end() : end.end() + 1]
@@ -101,12 +101,17 @@ def _sentences(paragraph: str, finder: Finder) -> list[str]:
             and not _NO_END.search(paragraph[max(end.start() - 8, 0) : end.start()])
         ):
             cuts.append(end.end())
-    sentences: list[list[str]] = []
-    for start, stop in zip(cuts, [*cuts[1:], len(paragraph)], strict=True):
-        if not sentences or not _only_points(paragraph[start:stop], finder):
-            sentences.append([])
-        sentences[-1].append(paragraph[start:stop])
-    return ["".join(pieces) for pieces in sentences]
+    return [paragraph[start:stop] for start, stop in pairwise([*cuts, len(paragraph)])]
+
+
+def _with_citations(paragraph: str, finder: Finder) -> list[str]:
+    """Its sentences. Citations that follow a full stop belong to the sentence before it."""
+    joined: list[list[str]] = []
+    for sentence in sentences(paragraph):
+        if not joined or not _only_points(sentence, finder):
+            joined.append([])
+        joined[-1].append(sentence)
+    return ["".join(pieces) for pieces in joined]
 
 
 def _only_points(text: str, finder: Finder) -> bool:

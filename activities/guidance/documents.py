@@ -2,10 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
+from pydantic import JsonValue
+
 from activities.grounding.literals import Passage, literals, missing
+from activities.grounding.statements import sentences
 from activities.guidance import notes as walking
 from activities.guidance import questions
 from activities.guidance.excerpts import terms, words
@@ -23,10 +26,12 @@ def write(job: Job) -> str | None:
     notes, sections = walking.take(job), job.artifact.sections or ("",)
     events = [_cited(job, note.told, [note]) for note in notes if note.when]
     for_events = _section_for_events(job, sections) if events else None
+    written = [name for name in sections if name != for_events or len(sections) == 1]
+    asked = {name: _question(job, name) for name in written}  # First, so that a server reads the notes only once.
     told: list[str] = []
     parts = [f"# {PurePosixPath(job.path).stem.replace('_', ' ').capitalize()}"]
     for name in sections:
-        statements = [] if name == for_events and len(sections) > 1 else section(job, notes, name, told)
+        statements = _answer(job, notes, name, asked[name], told) if name in asked else []
         if statements is None:
             return None
         told += statements
@@ -35,17 +40,24 @@ def write(job: Job) -> str | None:
     return "\n\n".join(filter(None, parts))
 
 
-def section(job: Job, notes: Sequence[Note], name: str, told: Sequence[str] = ()) -> list[str] | None:
+def section(job: Job, notes: Sequence[Note], name: str) -> list[str] | None:
+    return _answer(job, notes, name, _question(job, name), ())
+
+
+def _question(job: Job, name: str) -> str:
+    text = one_line(job.ask(questions.question_behind(job, name)).text) if name else ""
+    return text if text.endswith(("?", "\N{FULLWIDTH QUESTION MARK}")) else ""
+
+
+def _answer(job: Job, notes: Sequence[Note], name: str, question: str, told: Sequence[str]) -> list[str] | None:
     """Statements whose literals stand in the lines that they rest on, and that repeat none already told."""
     refused: list[str] = []
     for _ in range(2):
-        given = job.ask(questions.section(job, numbered(notes), len(notes), name, refused)).fields.get("statements")
-        if not isinstance(given, list):
+        prompt = questions.section(job, numbered(notes), len(notes), name, question, refused)
+        if not isinstance(given := job.ask(prompt).fields.get("statements"), list):
             return None
         kept: list[str] = []
-        for item in (item for item in given if isinstance(item, dict)):
-            text, numbers = one_line(str(item.get("text") or ""), _STATEMENT_CHARS), item.get("notes")
-            named = [note for at, note in enumerate(notes, 1) if isinstance(numbers, list) and at in numbers]
+        for text, named in _statements(given, notes):
             cited = _best_sources(text, notes, named) or named
             wrong = missing(text, [Passage(job.brief), *(Passage(f"{n.line.path} {n.line.text}") for n in cited)])
             if wrong or not cited:
@@ -57,6 +69,15 @@ def section(job: Job, notes: Sequence[Note], name: str, told: Sequence[str] = ()
     for reason in refused:
         job.note(f"left out of {name or job.path}: {reason}")
     return [text for text in kept if not any(_is_alike(text, other) for other in told)] or kept[:1]
+
+
+def _statements(given: Sequence[JsonValue], notes: Sequence[Note]) -> Iterator[tuple[str, list[Note]]]:
+    """Each sentence alone, with the notes named for it, so that a wrong one takes no true one with it."""
+    for item in (item for item in given if isinstance(item, dict)):
+        numbers = item.get("notes")
+        named = [note for at, note in enumerate(notes, 1) if isinstance(numbers, list) and at in numbers]
+        for sentence in sentences(str(item.get("text") or "")):
+            yield one_line(sentence, _STATEMENT_CHARS), named
 
 
 def _best_sources(text: str, notes: Sequence[Note], named: Sequence[Note]) -> list[Note]:

@@ -281,24 +281,28 @@ def section_for_events(sections: Sequence[str]) -> Prompt:
     return Prompt("the section for events", text, object_of(section=one_of(sections)), 60, _ASSISTANT)
 
 
-def section(job: Job, notes: str, count: int, name: str, refused: Sequence[str]) -> Prompt:
-    subject = f'the section "{name}" of {job.path}' if name else job.path
+def question_behind(job: Job, name: str) -> Prompt:
+    """Given a mere heading, a small model retells its notes from the top. A question it answers."""
+    form = "Task: {}.\nSection: {}"
+    examples = (
+        (form.format("Review the failed harvest", "Losses"), "What exactly was lost, and how much?"),
+        (form.format("Vyšetri meškanie vlaku", "Príčina"), "Ktorá skoršia chyba meškanie spôsobila?"),
+    )
+    system = "Give the one short question that this section of a report answers."
+    text = form.format(job.goal.partition(". ")[0].rstrip("."), name)
+    return Prompt(f"{job.path}: {name}, its question", text, None, 30, system, examples)
+
+
+def section(job: Job, notes: str, count: int, name: str, question: str, refused: Sequence[str]) -> Prompt:
     request = (
-        f'Write {subject}. First say in "question", in a few words, what a reader wants to know from it. Then answer '
-        f"only that, in at most {_MOST_STATEMENTS} short, specific sentences in the language of my task, each with the "
-        "numbers of the notes that it rests on. Reply on one line as "
-        '{"question": "...?", "statements": [{"text": "...", "notes": [1, 2]}]}'
+        f"{question or f'Write {name or job.path}.'} Answer only that, with the {_MOST_STATEMENTS} most important facts "
+        "at most. Each is one short sentence with exact names, in the language of my task. Reply on one line as "
+        '{"statements": [{"text": "...", "notes": [1]}, {"text": "...", "notes": [2, 3]}]}'
     )
     numbers = array_of({"type": "integer", "minimum": 1, "maximum": count}, minItems=1, maxItems=3)
     statements = array_of(object_of(text=STRING, notes=numbers), minItems=1, maxItems=_MOST_STATEMENTS)
     request = "\n".join([*(f"Refused: {reason}" for reason in refused), request])
-    return _about_the_notes(
-        job,
-        notes,
-        f"{job.path}: {name}",
-        request,
-        object_of(question={**STRING, "maxLength": 120}, statements=statements),
-    )
+    return _about_the_notes(job, notes, f"{job.path}: {name}", request, object_of(statements=statements))
 
 
 def restate(job: Job, lines: Sequence[str], statement: str) -> Prompt:

@@ -242,10 +242,10 @@ def small_model(request):
         return Reply(text="C-881 locked door-3." if "C-881" in asked else "C-102 locked door-1.")
     if "Which section" in asked:
         return say(section="Events")
-    if "Write the section" in asked:
-        return say(
-            statements=[{"text": "C-999 came in.", "notes": [2]}, {"text": "C-881 came after nine.", "notes": [2, 3]}]
-        )
+    if asked.endswith("Section: Breaches"):
+        return Reply(text="Which rules were broken?")
+    if "Which rules were broken? Answer" in asked:
+        return say(statements=[{"text": "C-999 came in. C-881 came after nine.", "notes": [2, 3]}])
     if "Answer yes" in request.prompt:
         return Reply(text="no" if "C-881 locked" in asked else "yes")
     return Reply(text="C-881 opened door-3.")
