@@ -295,8 +295,8 @@ def question_behind(job: Job, name: str) -> Prompt:
 
 def section(job: Job, notes: str, count: int, name: str, question: str, refused: Sequence[str]) -> Prompt:
     request = (
-        f"{question or f'Write {name or job.path}.'} Answer only that, with the {_MOST_STATEMENTS} most important facts "
-        "at most. Each is one short sentence with exact names, in the language of my task. Reply on one line as "
+        f"{question or f'Write {name or job.path}.'} Answer only that, with the {_MOST_STATEMENTS} most important "
+        "facts at most. Each is one short sentence with exact names, in the language of my task. Reply on one line as "
         '{"statements": [{"text": "...", "notes": [1]}, {"text": "...", "notes": [2, 3]}]}'
     )
     numbers = array_of({"type": "integer", "minimum": 1, "maximum": count}, minItems=1, maxItems=3)
