@@ -1,11 +1,11 @@
 """A document: the model writes statements on its notes, and the runtime checks them and renders the Markdown."""
 
 import math
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import PurePosixPath
-
-from pydantic import JsonValue
 
 from activities.grounding.literals import Passage, literals, missing
 from activities.grounding.statements import sentences
@@ -14,11 +14,16 @@ from activities.guidance import questions
 from activities.guidance.excerpts import terms, words
 from activities.guidance.job import Job
 from activities.guidance.notes import Note
+from activities.inquiry import Answer
 from sklo.text import one_line
 
 _STATEMENT_CHARS = 600
 _ALIKE = 0.8
-_MOST_SOURCES, _LEAST_SHARE, _PREFERENCE = 3, 0.1, 1.3
+_MOST_SOURCES, _LEAST_SHARE = 3, 0.15
+_RETOLD = 0.5
+"""What a word counts for that only the model's note has, and not the line itself."""
+_terms = partial(terms, stem=5)
+_LIST_MARK = re.compile(r"^(?:[-*]|\d+[.)]) +")
 
 
 def write(job: Job) -> str | None:
@@ -53,16 +58,16 @@ def _answer(job: Job, notes: Sequence[Note], name: str, question: str, told: Seq
     """Statements whose literals stand in the lines that they rest on, and that repeat none already told."""
     refused: list[str] = []
     for _ in range(2):
-        prompt = questions.section(job, numbered(notes), len(notes), name, question, refused)
-        if not isinstance(given := job.ask(prompt).fields.get("statements"), list):
+        answer = job.ask(questions.section(job, numbered(notes), name, question, refused))
+        if answer.fields or answer.text.lstrip().startswith(("#", "```")):
             return None
         kept: list[str] = []
-        for text, named in _statements(given, notes):
-            cited = _best_sources(text, notes, named) or named
+        for text in _statements(answer):
+            cited = _best_sources(text, notes, job.goal)
             wrong = missing(text, [Passage(job.brief), *(Passage(f"{n.line.path} {n.line.text}") for n in cited)])
             if wrong or not cited:
                 refused.append(f'"{text}": its notes don\'t hold {wrong[0].written if wrong else "it"}')
-            elif text and not any(_is_alike(text, other) for other in kept):
+            elif not any(_is_alike(text, other) for other in kept):
                 kept.append(_cited(job, text, cited))
         if kept:
             break
@@ -71,31 +76,30 @@ def _answer(job: Job, notes: Sequence[Note], name: str, question: str, told: Seq
     return [text for text in kept if not any(_is_alike(text, other) for other in told)] or kept[:1]
 
 
-def _statements(given: Sequence[JsonValue], notes: Sequence[Note]) -> Iterator[tuple[str, list[Note]]]:
-    """Each sentence alone, with the notes named for it, so that a wrong one takes no true one with it."""
-    for item in (item for item in given if isinstance(item, dict)):
-        numbers = item.get("notes")
-        named = [note for at, note in enumerate(notes, 1) if isinstance(numbers, list) and at in numbers]
-        for sentence in sentences(str(item.get("text") or "")):
-            yield one_line(sentence, _STATEMENT_CHARS), named
+def _statements(answer: Answer) -> list[str]:
+    """Each whole sentence alone, so that a wrong one takes no true one with it."""
+    rows = (_LIST_MARK.sub("", row.strip()) for row in answer.text.splitlines())
+    found = [one_line(sentence, _STATEMENT_CHARS) for row in rows for sentence in sentences(row)]
+    return [text for text in (found[:-1] if answer.cut else found) if text and not text.endswith(":")]
 
 
-def _best_sources(text: str, notes: Sequence[Note], named: Sequence[Note]) -> list[Note]:
-    """The few notes that hold most of a statement's rarer words, with a preference for those that the model named.
+def _best_sources(text: str, notes: Sequence[Note], goal: str) -> list[Note]:
+    """The few notes that hold most of a statement's rarer words. Those of the goal tell no note from another.
 
     A small model knows what it has read, but miscounts where. The validator still judges the statement by these lines.
     """
-    held = {note: terms(f"{note.text} {note.line.text}") for note in notes}
+    own = {note: _terms(f"{note.line.path} {note.line.text}") for note in notes if not note.line.is_heading}
+    held = {note: found | _terms(note.text) for note, found in own.items()}
     frequency = Counter(term for found in held.values() for term in found)
     weight = {term: math.log(1 + len(notes) / times) for term, times in frequency.items()}
-    weight |= {term: 3 * weight[term] for found in literals(text) for term in terms(found.written) if term in weight}
-    left, chosen = terms(text) & weight.keys(), list[Note]()
+    weight |= {term: 3 * weight[term] for found in literals(text) for term in _terms(found.written) if term in weight}
+    left, chosen = (_terms(text) - _terms(goal)) & weight.keys(), list[Note]()
     least = _LEAST_SHARE * sum(weight[term] for term in sorted(left))
 
     def gain(note: Note) -> float:
-        return sum(weight[term] for term in sorted(left & held[note])) * (_PREFERENCE if note in named else 1)
+        return sum(weight[term] * (1 if term in own[note] else _RETOLD) for term in sorted(left & held[note]))
 
-    while len(chosen) < _MOST_SOURCES and gain(best := max(notes, key=gain)) > least:
+    while left and len(chosen) < _MOST_SOURCES and gain(best := max(held, key=gain)) > least:
         chosen.append(best)
         left -= held[best]
     return sorted(chosen, key=notes.index)

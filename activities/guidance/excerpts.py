@@ -15,7 +15,6 @@ _WORD = re.compile(r"[^\W_]+")
 _IDENTIFIER = re.compile(r"[^\W_]+(?:[-_./:@][^\W_]+)+")
 _RULER = re.compile(r"\s*\|[\s|:]*-[\s|:-]*")
 _LONGEST_BLOCK = 15
-_STEM = 4
 MOST_CHARS = 5_000_000
 _TABLE_CHARS = 1_000_000
 
@@ -24,9 +23,9 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def terms(text: str) -> set[str]:
+def terms(text: str, stem: int = 4) -> set[str]:
     """What a search goes by: the stems of words, and identifiers such as `web-07` whole."""
-    stems = {word[:_STEM] if word.isalpha() else word for word in words(text) if len(word) > 3 or not word.isalpha()}
+    stems = {word[:stem] if word.isalpha() else word for word in words(text) if len(word) > 3 or not word.isalpha()}
     return stems | set(_IDENTIFIER.findall(text.casefold()))
 
 
@@ -39,6 +38,10 @@ class Line:
     @property
     def in_csv(self) -> bool:
         return self.path.lower().endswith((".csv", ".tsv"))
+
+    @property
+    def is_heading(self) -> bool:
+        return self.path.lower().endswith(".md") and self.text.startswith("#")
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ Fields = Mapping[str, Field]
 _MEDIUM, _WORD = 1000, 8
 _SCHEMA_CHARS = 4000
 _FEW_VALUES = 8
-_MOST_STATEMENTS, _MOST_ITEMS = 3, 4
+_MOST_ITEMS = 4
 _ASSISTANT = "You are a helpful AI assistant."
 _YES_OR_NO = "Answer yes or no."
 
@@ -293,16 +293,14 @@ def question_behind(job: Job, name: str) -> Prompt:
     return Prompt(f"{job.path}: {name}, its question", text, None, 30, system, examples)
 
 
-def section(job: Job, notes: str, count: int, name: str, question: str, refused: Sequence[str]) -> Prompt:
+def section(job: Job, notes: str, name: str, question: str, refused: Sequence[str]) -> Prompt:
+    """Asked for statements in JSON, a small model copies notes that have nothing to do with the question."""
     request = (
-        f"{question or f'Write {name or job.path}.'} Answer only that, with the {_MOST_STATEMENTS} most important "
-        "facts at most. Each is one short sentence with exact names, in the language of my task. Reply on one line as "
-        '{"statements": [{"text": "...", "notes": [1]}, {"text": "...", "notes": [2, 3]}]}'
+        f"{question or f'Write {name or job.path}.'} Answer only that, in three short sentences with exact names, "
+        "in the language of my task."
     )
-    numbers = array_of({"type": "integer", "minimum": 1, "maximum": count}, minItems=1, maxItems=3)
-    statements = array_of(object_of(text=STRING, notes=numbers), minItems=1, maxItems=_MOST_STATEMENTS)
     request = "\n".join([*(f"Refused: {reason}" for reason in refused), request])
-    return _about_the_notes(job, notes, f"{job.path}: {name}", request, object_of(statements=statements))
+    return _about_the_notes(job, notes, f"{job.path}: {name}", request, None, 160)
 
 
 def restate(job: Job, lines: Sequence[str], statement: str) -> Prompt:

@@ -245,7 +245,7 @@ def small_model(request):
     if asked.endswith("Section: Breaches"):
         return Reply(text="Which rules were broken?")
     if "Which rules were broken? Answer" in asked:
-        return say(statements=[{"text": "C-999 came in. C-881 came after nine.", "notes": [2, 3]}])
+        return Reply(text="These were broken:\n1. C-999 came in. C-881 came after nine.")
     if "Answer yes" in request.prompt:
         return Reply(text="no" if "C-881 locked" in asked else "yes")
     return Reply(text="C-881 opened door-3.")

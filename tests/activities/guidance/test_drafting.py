@@ -131,7 +131,7 @@ def test_every_part_of_a_long_log_is_shown_before_a_document_is_written(draft):
     def model(prompt):
         if prompt.about.startswith("part"):
             return {"lines": [1]}
-        return {"statements": [{"text": "People came.", "notes": [1]}]} if prompt.schema else "Someone came."
+        return "Someone came."
 
     text = draft({"a.log": log}, model, path="out.md", rules={"cites_evidence": True})
     shown = "".join(prompt.text for prompt in draft.asked if prompt.about.startswith("part"))
