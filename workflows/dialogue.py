@@ -32,6 +32,8 @@ async def converse(
     """
     while True:
         await _answer_calls(run, talk)
+        if talk.to_tell:
+            talk.to_tell, talk.transcript = None, talk.transcript.tell(talk.to_tell)
         if talk.wrapping_up and talk.rounds_used > run.config.budget.rounds_per_turn:
             return None
         if before_round and (given := await before_round()):
@@ -49,11 +51,8 @@ async def converse(
         finally:
             talk.moves = None
         talk.calls, talk.correcting = list(result.calls), False
-        saved = may_save and not result.fault and memory.saved_in_passing(run, text_of(result))
-        if result.calls:  # They are made at the top of the loop, where a run that resumes with calls open also enters.
-            continue
-        if saved:
-            talk.transcript = talk.transcript.tell(prompts.SAVED)
+        saved = may_save and not result.fault and memory.saved_in_passing(run, talk, text_of(result))
+        if result.calls or saved:  # Both are answered at the top of the loop, where a run that resumes also enters.
             continue
         try:
             if result.fault:

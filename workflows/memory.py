@@ -1,6 +1,6 @@
 """The worker's memory: saving to it at any round, and the one chance to do so before the context is compacted."""
 
-from contextlib import suppress
+from pydantic import ValidationError
 
 from sklo.history.events import MemorySaved
 from sklo.history.messages import CHARS_PER_TOKEN
@@ -25,16 +25,22 @@ def offer_to_save(run: Runtime, talk: Conversation) -> bool:
     return talk.warned
 
 
-def saved_in_passing(run: Runtime, text: str) -> bool:
-    """Saves a reply's memory if it comes with no action, whether alone or beside calls."""
+def saved_in_passing(run: Runtime, talk: Conversation, text: str) -> bool:
+    """Saves a reply's memory if it comes with no action, whether alone or beside calls. True if it is such a reply."""
     found = objects_in(text)
-    if len(found) == 1 and found[0].keys() == {"memory"}:
-        with suppress(ValueError):
-            notes = AgentTurn.model_validate({"action": "continue", "summary": "", **found[0]}).memory
-            require_room(run, notes)
-            save(run, notes)
-            return True
-    return False
+    if len(found) != 1 or found[0].keys() != {"memory"}:
+        return False
+    try:
+        notes = AgentTurn.model_validate({"action": "continue", "summary": "", **found[0]}).memory
+        require_room(run, notes)
+    except ValidationError:
+        talk.to_tell = prompts.not_saved("it must be an object of texts")
+    except InvalidReply as problem:
+        talk.to_tell = prompts.not_saved(str(problem))
+    else:
+        save(run, notes)
+        talk.to_tell = None if talk.calls else prompts.SAVED
+    return True
 
 
 def require_room(run: Runtime, notes: dict[str, str]) -> None:

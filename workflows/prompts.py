@@ -129,6 +129,10 @@ def _current_step(state: RunState) -> str:
     return f"Now do step {state.step + 1} of {len(state.steps)}: {step.text}{owed}"
 
 
+def not_saved(problem: str) -> str:
+    return f"Your memory was not saved: {problem}."
+
+
 def correction(problem: str, *, malformed: bool) -> str:
     again = "Reply again, with the JSON object alone." if malformed else "Try again."
     return f"That reply is invalid: {problem}. {again}"

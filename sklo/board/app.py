@@ -18,11 +18,11 @@ from sklo.board.experiments import Experiments, parent_of
 from sklo.board.export import STATIC, export_page
 from sklo.board.guard import Guard
 from sklo.board.library import Library
-from sklo.board.remarks import Remarks
 from sklo.board.tabs import TABS
 from sklo.board.template import rendered_prompt
 from sklo.board.view import Json, NotFound, RunView
 from sklo.client.batches import NoSuchBatch, list_batches
+from sklo.client.remarks import Remarks
 from sklo.client.runs import NoSuchRun
 from sklo.config.credentials import Credentials
 from sklo.errors import SkloError

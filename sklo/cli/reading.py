@@ -9,6 +9,7 @@ from sklo import jsontext
 from sklo.cli.lines import describe
 from sklo.cli.output import Json, Run, duration, figure, indented, print_json, say, table, warn
 from sklo.cli.summary import print_counters, print_details, print_outcome, print_wait
+from sklo.client.remarks import Remarks
 from sklo.client.runs import Runs
 from sklo.errors import SkloError
 from sklo.history import events as ev
@@ -32,7 +33,8 @@ async def list_runs(*, status: Status | None = None, limit: int | None = None, a
     limit
         At most this many. Default: 50, or all with --json.
     """
-    found = await (await Runs.connect()).list(only_open=status in ("running", "waiting"))
+    runs = await Runs.connect()
+    found = await runs.list(only_open=status in ("running", "waiting"))
     listings = [listing for listing in found if status in (None, listing.status)]
     if as_json:
         print_json([listing.model_dump(mode="json") for listing in listings[:limit]])
@@ -40,20 +42,27 @@ async def list_runs(*, status: Status | None = None, limit: int | None = None, a
     if not listings:
         say('There are no such runs. Start one with `sklo run --goal "…"`, or try `sklo demo`.')
         return
+    shown = listings[: limit or _SHOWN_BY_DEFAULT]
     rows = [
         [
             listing.id,
-            listing.status + (f": {why}" if (why := listing.waiting_for or listing.error) else ""),
+            ": ".join(filter(None, [listing.status, listing.waiting_for or listing.error or _held_up(remarks)])),
             f"{datetime.fromisoformat(listing.started or '').astimezone():%Y-%m-%d %H:%M}",
             duration(listing.seconds),
             figure(listing.tokens),
-            ("[scripted] " if listing.scripted else "") + one_line(listing.goal, 60),
+            ("[scripted] " if listing.scripted else "")
+            + ("[fork of {run}] ".format(**origin) if (origin := remarks.get("forked_from")) else "")
+            + one_line(listing.goal, 60),
         ]
-        for listing in listings[: limit or _SHOWN_BY_DEFAULT]
+        for listing, remarks in zip(shown, await Remarks().on(runs, shown), strict=True)
     ]
     table(["ID", "STATUS", "STARTED", "TOOK", "TOKENS", "GOAL"], rows, text_columns=6)
     if len(rows) < len(listings):
         say(f"{len(listings) - len(rows):,} older runs are not shown. Raise --limit to see them.", "dim")
+
+
+def _held_up(remarks: JsonObject) -> str:
+    return one_line(str(remarks["held_up"] or ""), 60)
 
 
 async def status(run: Run, /, *, by: Literal["turn", "round"] | None = None, as_json: Json = False) -> None:

@@ -40,6 +40,8 @@ class Conversation(Mutable):
     rounds_used: int = 0
     calls: list[ToolCall] = Field(default_factory=list)
     """What the last reply asked for and has not yet been given."""
+    to_tell: str | None = None
+    """What became of that reply's memory. It follows the calls' results, since no message may come before them."""
     correcting: bool = False
     wrapping_up: bool = False
     warned: bool = False

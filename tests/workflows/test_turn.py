@@ -1,6 +1,7 @@
 """Turns, rounds and the reply protocol."""
 
 import json
+from dataclasses import replace
 
 from sklo.testing import Raw, Reply, call, say, turn, write
 from tests.harness import DONE, TEXT, outcome
@@ -75,6 +76,15 @@ async def test_a_call_made_during_the_wrap_up_is_not_run(sklo):
 async def test_memory_is_kept_and_a_later_value_replaces_an_earlier_one(sklo):
     script = [turn("continue", memory={"key": "lost", "door": "open"}), turn("complete", memory={"key": "found"})]
     assert (await sklo.run(script)).memory == {"key": "found", "door": "open"}
+
+
+async def test_memory_that_doesnt_fit_is_not_dropped_in_silence(sklo):
+    notes = [json.dumps({"memory": {f"note {number}": "x" * 14_000}}) for number in range(5)]
+    searches = [replace(call("search_files", pattern=f"a{at}"), text=text) for at, text in enumerate(notes)]
+    report = await sklo.run([*searches, DONE])
+
+    result, told = sklo.asked("worker")[-1].messages[-2:]
+    assert (len(report.memory), result["role"]) == (4, "tool") and "not saved: memory holds at most" in told["content"]
 
 
 async def test_a_claimed_file_stays_owed(sklo):

@@ -1,3 +1,4 @@
+import asyncio
 import json
 from pathlib import Path
 
@@ -43,6 +44,7 @@ async def test_a_fork_goes_on_with_the_transcript_plan_memory_and_files_of_that_
 
     assert (outcome(report), report.memory, report.metrics.rounds) == ("completed", {"host": "zeus7"}, 1)
     assert (report.forked_from.run, report.forked_from.turn) == (original, 1)
+    assert f"[fork of {original}]" in (await asyncio.to_thread(sklo.cli, "list")).stdout
     assert {path.name: path.read_text() for path in (sklo.root / "fork").iterdir()} == {
         "log.txt": "zeus7 rebooted\n",
         "notes.md": TEXT,

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.enums.v1 import HistoryEventFilterType
@@ -10,14 +11,15 @@ from temporalio.api.history.v1 import HistoryEvent
 from temporalio.api.workflowservice.v1 import GetWorkflowExecutionHistoryRequest
 from temporalio.service import RPCError
 
-from sklo.board.view import Json
 from sklo.client.runs import Listing, Runs
 from sklo.text import one_line
 from sklo.trace.projection import start_input
 from sklo.trace.reader import RunReader
 from sklo.trace.report import doing
 
-_NEW_AT_ONCE = 40
+Json = dict[str, Any]
+
+_NEW_AT_ONCE = 50
 """A long list gets its remarks over several looks, from the top."""
 _MOST_FOLLOWED = 20
 
