@@ -33,7 +33,8 @@ async def converse(
     while True:
         await _answer_calls(run, talk)
         if talk.to_tell:
-            talk.to_tell, talk.transcript = None, talk.transcript.tell(talk.to_tell)
+            talk.transcript = talk.transcript.tell(talk.to_tell)
+            talk.to_tell = None
         if talk.wrapping_up and talk.rounds_used > run.config.budget.rounds_per_turn:
             return None
         if before_round and (given := await before_round()):
