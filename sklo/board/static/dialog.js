@@ -44,7 +44,8 @@ export function askFor(title, { fields = [], action, tone = "primary", dismiss =
   const dialog = showDialog(title, form);
   const typed = () => JSON.stringify([...new FormData(form)]);
   const untouched = typed();
-  const keep = (event) => typed() !== untouched && event.preventDefault();
+  // `close` is sent some time after closing, and until then Esc may be meant for the next dialog.
+  const keep = (event) => dialog.open && typed() !== untouched && event.preventDefault();
   const onKey = (event) => event.key === "Escape" && keep(event); // A second Esc in a row sends no `cancel`.
   addEventListener("keydown", onKey);
   dialog.addEventListener("close", () => removeEventListener("keydown", onKey));
