@@ -15,7 +15,7 @@ pytestmark = [
 
 async def test_a_model_on_ollama_calls_a_tool_and_uses_its_result(bench):
     bench.use([], "ollama", endpoint=ENDPOINT, model=MODEL, temperature=0, thinking=False, prediction_limit=200)
-    task = Transcript().tell("Call read_file on harbour.txt, then tell me the name of the ship in it.")
+    task = Transcript().tell("Read harbour.txt.")
     first = await bench.ask(task, with_tools=True)
     assert not first.fault, first.fault
     [call] = first.calls
@@ -23,6 +23,6 @@ async def test_a_model_on_ollama_calls_a_tool_and_uses_its_result(bench):
     assert b'"tool_calls"' in bench.host.store.get(first.response), "the call came as text, not from Ollama's parser"
 
     result = Message(role="tool", content="The ship in port is the Marigold.", call_id=call.id, tool=call.name)
-    second = await bench.ask(first.transcript.add(result), with_tools=True)
+    second = await bench.ask(first.transcript.add(result).tell("Which ship is in port?"), with_tools=True)
     assert not second.fault and "Marigold" in second.text.text
     assert second.usage.prompt_tokens > first.usage.prompt_tokens
