@@ -22,6 +22,7 @@ from sklo.history.work import (
     Fault,
     FinishRequest,
     ModelRequest,
+    ModelResult,
     Position,
     Prepared,
     Progress,
@@ -39,6 +40,15 @@ _LOST = Fault(kind="transient", message="the worker was lost during this attempt
 @cache
 def _notes() -> TypeAdapter[ev.Note]:
     return TypeAdapter(ev.Note)
+
+
+def _as_taken(request: ModelRequest, result: ModelResult) -> ModelResult:
+    """A short question is stopped at a limit on purpose, and its answer is read as far as it goes."""
+    is_cut = result.finish_reason == "length" and result.fault and result.fault.kind == "model"
+    if not (is_cut and result.text and request.brief and request.system is not None):
+        return result
+    notes = (*(result.normalised or ()), "stopped this answer at its token limit, and read what there was")
+    return result.model_copy(update={"fault": None, "normalised": notes})
 
 
 def _read(kind: type[R], payloads: Sequence[Payload]) -> R:
@@ -291,7 +301,7 @@ class Trace:
         sent, model, at = result.transcript.request, self.model_of(request.at), request.at
         self._add_lost_attempts(at, sent, result.url)
         self._add_request(request, sent, result.url, scheduled.time)
-        self._add(ev.ProviderResponse.of(result, request.attempt, model), time, at)
+        self._add(ev.ProviderResponse.of(_as_taken(request, result), request.attempt, model), time, at)
         for call in result.calls:
             self._add(ev.ToolCalled.of(call), time, at)
 

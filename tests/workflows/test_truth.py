@@ -7,7 +7,7 @@ import tomllib
 
 import pytest
 
-from sklo.testing import Reply, call, pass_verdict, say, turn, write
+from sklo.testing import Raw, Reply, call, pass_verdict, say, turn, write
 from tests.harness import DONE, TEXT, outcome, until
 
 LOG = "09:01:07 refused ana from 192.0.2.41\n09:04:55 accepted ana from 192.0.2.41\n09:20:02 sent to 198.51.100.7\n"
@@ -101,6 +101,18 @@ async def test_a_part_of_the_goal_that_a_small_validator_misses_becomes_a_repair
 
     assert "name the receiver" in report.error.message
     assert "sent to 198.51.100.7" in sklo.asked("validator")[-1].prompt
+
+
+async def test_a_short_answer_that_was_stopped_at_its_limit_and_taken_is_no_fault(sklo):
+    chunk = {"choices": [{"index": 0, "delta": {"content": "Yes, since the"}, "finish_reason": "length"}]}
+    cut = Raw(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode())
+    script = [cut, READ, write("out.md", "Ana came (a.log:2).\n"), DONE]
+    report = await sklo.run(script, validator=lambda _: cut, judging="statements", **CITING)
+
+    first, *_, last = await sklo.events("provider.response")
+    assert report.status == "completed"
+    assert "token limit" in first["fault"]["message"]
+    assert not last.get("fault") and "read what there was" in last["normalised"][-1]
 
 
 def test_check_holds_anyones_files_to_the_run_file(sklo):
