@@ -4,12 +4,15 @@ BIN := $(VENV)/bin
 JS := .ci/js
 INSTALL = $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: run demo test lint install pins
+.PHONY: run check-run demo test lint install pins
 
 run: install  ## The quickstart, on a real local model and on a fresh copy of its files
 	rm -rf out/quickstart && mkdir -p out && cp -R examples/quickstart out/quickstart
 	$(BIN)/sklo run out/quickstart
 	@cat out/quickstart/order.json
+
+check-run: run  ## Fails unless the real model got every value right
+	diff tests/quickstart.json out/quickstart/order.json
 
 demo: install  ## The incident example, on a scripted model
 	$(BIN)/sklo demo
