@@ -33,9 +33,10 @@ def draft(job: Job) -> str | Doubt:
     if job.excerpt.lines and (artifact.sections or artifact.cites_evidence):
         current = _current(job)
         return (current and mending.mend_text(job, current)) or documents.write(job) or _whole_file(fitted(job))
-    if job.excerpt.lines and job.path.lower().endswith((".txt", ".md")):
-        return _short_text(job)
-    return _whole_file(fitted(job))
+    is_prose = job.path.lower().endswith((".txt", ".md"))
+    if (artifact.may_preexist or not is_prose) and (existing := _existing(job)):
+        return _revised(job, existing)
+    return _short_text(job) if job.excerpt.lines and is_prose else _whole_file(fitted(job))
 
 
 def short_answer(job: Job) -> str:
@@ -141,8 +142,16 @@ def _correction(job: Job, text: str, wanted: JsonValue) -> str:
     return f"It must have {', '.join(lacking)}." if lacking else ""
 
 
-def _whole_file(job: Job) -> str | Doubt:
-    answer = job.ask(questions.whole_file(job))
+def _revised(job: Job, existing: str) -> str | Doubt:
+    """A file that is to be edited is never replaced unseen."""
+    if len(existing) > job.room // 2:
+        return Doubt("it is too long to be shown and written again whole; use a model that can edit it with tools")
+    beside = job.request.model_copy(update={"room_chars": job.room - len(existing)})
+    return _whole_file(fitted(replace(job, request=beside)), existing)
+
+
+def _whole_file(job: Job, existing: str = "") -> str | Doubt:
+    answer = job.ask(questions.whole_file(job, existing))
     is_json = job.artifact.is_json or bool(job.artifact.contract)
     return _TOO_LONG if answer.cut else file_content(answer.text, is_json=is_json) or _TOO_LONG
 
@@ -172,9 +181,12 @@ def _names_a_row(job: Job) -> bool:
 
 def _current(job: Job) -> str | None:
     """The file as it stands, if it was refused."""
+    return _existing(job) if job.request.objections else None
+
+
+def _existing(job: Job) -> str | None:
     with suppress(ToolError, OSError):
-        if job.request.objections:
-            return decode(job.workspace.file(job.path).read_bytes())
+        return decode(job.workspace.file(job.path).read_bytes())
     return None
 
 

@@ -97,11 +97,12 @@ def short_text(job: Job, correction: str = "") -> Prompt:
     return _about_the_text(job, job.path, f"{request} {correction}".strip(), schema, _MEDIUM)
 
 
-def whole_file(job: Job) -> Prompt:
+def whole_file(job: Job, existing: str = "") -> Prompt:
     artifact, schema = job.artifact, job.schema
     rules = [
         *([f"Markdown with the headings: {', '.join(artifact.sections)}"] if artifact.sections else []),
         *(["cite evidence as path:line"] if artifact.cites_evidence else []),
+        *(["the whole file, changed only where the task needs it"] if existing else []),
     ]
     if schema is not None and len(contract := jsontext.compact(schema)) <= _SCHEMA_CHARS:
         rules.append(f"JSON that meets this schema: {contract}")
@@ -110,7 +111,8 @@ def whole_file(job: Job) -> Prompt:
         request = "\n".join([*job.refusals, request, "- short values, on one line"])
         return _about_the_notes(job, job.notes, job.path, request, _bounded(schema), LONGEST_REPLY)
     any_json = {"anyOf": [{"type": "object"}, {"type": "array"}]} if artifact.is_json else None
-    text = paragraphs(job.excerpt.shown(numbered=artifact.cites_evidence), job.task, request)
+    as_it_is = existing and f"{job.path} as it is now:\n```\n{existing.rstrip()}\n```"
+    text = paragraphs(job.excerpt.shown(numbered=artifact.cites_evidence), as_it_is, job.task, request)
     return Prompt(job.path, text, schema or any_json, LONGEST_REPLY)
 
 

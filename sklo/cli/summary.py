@@ -49,7 +49,8 @@ def print_outcome(report: Report) -> None:
         if values := list(dict.fromkeys(found.value for found in artifact.unsupported)):
             say(f"    in no evidence: {one_line(', '.join(values), 400)}", "warn")
     for violation in report.violations[:20]:
-        say(f"    {violation.artifact} {violation.pointer}".rstrip() + f": {one_line(violation.message, 300)}", "bad")
+        where = f"{violation.artifact} {violation.pointer}".strip()
+        say(f"    {where and f'{where}: '}{one_line(violation.message, 300)}", "bad")
     issues = (report.verdict or {}).get("issues")
     for issue in issues if isinstance(issues, list) else ():
         if isinstance(issue, dict):

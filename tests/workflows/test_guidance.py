@@ -42,6 +42,19 @@ async def test_the_runtime_reads_and_writes_and_is_credited_with_it(sklo):
     assert [event["pointer"] for event in await sklo.events("guidance.decided")] == ["/sku", "/quantity"]
 
 
+@pytest.mark.parametrize("artifact", [{"path": "fares.py"}, {"path": "fares.md", "may_preexist": True}])
+@pytest.mark.parametrize(("lines", "ending"), [(1, "completed"), (20_000, "worker_gave_up")])
+async def test_a_file_to_be_edited_is_shown_to_the_model_or_left_alone(sklo, artifact, lines, ending):
+    (file := sklo.work / artifact["path"]).write_text(before := "ADULT = 400\n" * lines)
+
+    def worker(request):
+        return Reply(text="ADULT = 450\n" if before in request.prompt else "UNSEEN = 1\n")
+
+    report = await sklo.run(worker, guidance="on", artifacts=[artifact])
+
+    assert (outcome(report), file.read_text()) == (ending, "ADULT = 450\n" if ending == "completed" else before)
+
+
 async def test_a_value_in_doubt_fails_the_run_and_nothing_is_written(sklo):
     script = [say(sku="GL-7", quantity=1), RIGHT, Reply(text="It is 2."), say(answer=2), say(answer=3)]
     report = await sklo.run(script, **order(sklo))
