@@ -212,7 +212,7 @@ async def main():
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir()
     with Stack(FOLDER, SKLO_USER="operator@example.org") as stack:
-        os.environ.update(stack.variables)
+        os.environ.update(stack.variables, PATH=os.defpath)  # A run keeps the PATH that it was started with.
         runs = await Runs.connect()
         (RECORDED / __version__).mkdir(exist_ok=True)
         for scenario in SCENARIOS:
