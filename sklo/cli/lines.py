@@ -2,6 +2,7 @@
 
 from sklo.cli.output import Tone, figure, indented
 from sklo.history import events as ev
+from sklo.history.grounding import Violation
 from sklo.text import count, one_line
 
 Line = tuple[str, Tone]
@@ -10,6 +11,12 @@ _LISTED = 10
 
 def describe(event: ev.Event) -> Line:
     return _of_the_model(event) or _of_the_checks(event) or _of_people(event) or _of_the_run(event)
+
+
+def describe_violation(violation: Violation, limit: int) -> str:
+    """A failed check command, for one, names no file."""
+    where, message = f"{violation.artifact} {violation.pointer}".strip(), one_line(violation.message, limit)
+    return f"{where}: {message}" if where else message
 
 
 def _of_the_model(event: ev.Event) -> Line | None:
@@ -43,7 +50,7 @@ def _of_the_model(event: ev.Event) -> Line | None:
 def _of_the_checks(event: ev.Event) -> Line | None:
     match event:
         case ev.AssertionsChecked() if event.violations:
-            rows = [f"{v.artifact} {v.pointer}".strip() + f": {one_line(v.message, 200)}" for v in event.violations]
+            rows = [describe_violation(violation, 200) for violation in event.violations]
             skipped = "".join(f"\n    {path}: skipped {', '.join(names)}" for path, names in event.skipped.items())
             return f"  assertions: {count(event.total, 'violation')}\n{_listed(rows, event.total)}{skipped}", "bad"
         case ev.AssertionsChecked():

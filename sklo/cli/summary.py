@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TextIO
 
 from sklo import jsontext
+from sklo.cli.lines import describe_violation
 from sklo.cli.output import Tone, duration, figure, indented, say, table
 from sklo.record import JsonObject
 from sklo.store.changes import Change
@@ -49,8 +50,7 @@ def print_outcome(report: Report) -> None:
         if values := list(dict.fromkeys(found.value for found in artifact.unsupported)):
             say(f"    in no evidence: {one_line(', '.join(values), 400)}", "warn")
     for violation in report.violations[:20]:
-        where = f"{violation.artifact} {violation.pointer}".strip()
-        say(f"    {where and f'{where}: '}{one_line(violation.message, 300)}", "bad")
+        say(f"    {describe_violation(violation, 300)}", "bad")
     issues = (report.verdict or {}).get("issues")
     for issue in issues if isinstance(issues, list) else ():
         if isinstance(issue, dict):
