@@ -192,6 +192,6 @@ def _existing(job: Job) -> str | None:
 
 def _current_value(job: Job) -> JsonValue:
     try:
-        return formats.parse(job.path, _current(job) or "", job.schema) if _current(job) else None
+        return formats.parse(job.path, text, job.schema) if (text := _current(job)) else None
     except ValueError:
         return None
