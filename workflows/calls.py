@@ -1,4 +1,4 @@
-"""A tool call's way through gates and approvals, and the credit that it earns."""
+"""A tool call's way through gates and approvals, and what the run's state keeps of it."""
 
 from temporalio import workflow
 
@@ -54,13 +54,16 @@ async def make(
     output_chars: int | None = None,
     into_transcript: bool = False,
 ) -> ToolOutcome:
-    """Makes a call, or answers it with the reason why not. A model's call has its result added to the transcript."""
+    """Makes a call, or answers it with the reason why not. Either way, the activity `call_tool` gives the result.
+
+    It adds that to the transcript for a model's call, and for the runtime's own only with `into_transcript`.
+    """
     if (begun := run.progress_of(call)).outcome:
         return begun.outcome
     call = begun.call
     state, by_model = run.state, call.by == "model"
     traits = traits_of(call.name, run.prepared.tools.get(call.name))
-    opaque = traits.reach != "files"
+    opaque = traits.reach != "files"  # What it reads and writes has to be found out afterwards.
     if traits.changes:
         await lifecycle.take_baseline(run)
     request = ToolRequest(
@@ -125,6 +128,7 @@ async def _preview(request: ToolRequest, traits: ToolTraits) -> Preview:
 
 
 def _credit(run: Runtime, deed: str, outcome: ToolOutcome) -> None:
+    """Keeps what a call read and wrote, for the checks, and a line on it, for the validator."""
     state = run.state
     state.seen = outcome.seen or state.seen
     if outcome.read:

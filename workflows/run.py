@@ -62,6 +62,7 @@ class AgentRun:
 
 
 async def work(run: Runtime) -> RunFinished:
+    """Takes turns and acts on their claims. A claim stays in the state until then, so a retry takes it up again."""
     state = run.state
     if run.config.only == "check":
         return await completion.check_only(run)

@@ -42,7 +42,10 @@ def heed_cancel() -> None:
 async def perform(
     operation: Operation[Request, Result], request: Request, summary: str, *, once: bool = False
 ) -> Result:
-    """Runs an activity, and turns its failure into a RunError."""
+    """Runs an activity, and turns its failure into a RunError. `activities/registry.py` names its function.
+
+    With `once`, Temporal doesn't retry it, and a lost worker raises Interrupted for the caller to try again.
+    """
     if operation not in _EVEN_IF_CANCELLED:
         heed_cancel()
     try:
@@ -69,11 +72,15 @@ async def perform(
 
 
 class Runtime:
+    """The `run` of workflow code. Only its `state` and `prepared` are carried on by continue-as-new, with the input."""
+
     def __init__(self, given: Any, resume: Resume | None) -> None:
         self.given, self.resume = given, resume
+        """`given` is the config as it was sent, unchecked. `config` is the frozen one."""
         self.state = resume.state if resume else RunState()
         self.frozen: Prepared | None = resume.prepared if resume else None
         self.held_call: str | None = None
+        """The id of the call that waits for approval. `decision` is the answer to it."""
         self.decision: Decision | None = None
         self.begun: dict[tuple[int, str], BegunCall] = {}
         """Calls that were handed over, by turn and id."""
@@ -102,11 +109,12 @@ class Runtime:
 
     @property
     def gates(self) -> list[str]:
+        """The names of the required signals."""
         return [*self.config.required_signals, *self.state.gates]
 
     @property
     def open_gates(self) -> list[str]:
-        """The required signals that have not been granted."""
+        """The required signals that have not been granted. An open gate is one that still blocks."""
         granted = {name for name, decision in self.state.signals.items() if decision.granted}
         return [name for name in self.gates if name not in granted]
 
@@ -128,7 +136,10 @@ class Runtime:
         return Position(role=talk.role, turn=self.state.turn, round=max(talk.round - 1, 0) if last else talk.round)
 
     def progress_of(self, call: ToolCall) -> BegunCall:
-        """How far a call had come before a hand-over. The runtime's own are made anew, so they go by their content."""
+        """How far a call had come before a hand-over: nowhere, in a run that had none.
+
+        The runtime's own calls are made anew, so they go by their content.
+        """
         for (turn, call_id), begun in self.begun.items():
             same = call.id == call_id or (
                 call.by == "runtime" and begun.call == call.model_copy(update={"id": call_id})

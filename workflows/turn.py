@@ -49,9 +49,11 @@ def _begin(run: Runtime) -> None:
 
 
 async def _work(run: Runtime) -> Claim:
+    """The turn's rounds. `converse` makes them and their calls, and comes back here for what is the worker's own."""
     state, talk = run.state, run.state.worker
 
     async def before_round() -> Claim | None:
+        """A claim, if guidance has ended the turn in the model's place."""
         if talk.round:
             run.renew_if_long()
         signals.deliver(run)
@@ -71,7 +73,7 @@ async def _work(run: Runtime) -> Claim:
 def _read(run: Runtime, result: ModelResult) -> Claim:
     """The reply, if it is one that is legal at this point of the run."""
     config, state = run.config, run.state
-    if config.ask:
+    if config.ask:  # `sklo ask`, whose reply is prose.
         return Claim(reply=AgentTurn(action="complete", summary=clip(text_of(result), 2000)), answer=result.text)
     reply = read_reply(AgentTurn, text_of(result))
     if reply.signal and run.gates and reply.signal not in run.gates:
@@ -86,6 +88,7 @@ def _read(run: Runtime, result: ModelResult) -> Claim:
 
 
 async def finish(run: Runtime, claim: Claim) -> None:
+    """Ends the turn, not the run: the claim is recorded, and left for the loop to act on."""
     state, reply = run.state, claim.reply
     where = run.position(state.worker, last=True).model_dump()
     memory.save(run, reply.memory)

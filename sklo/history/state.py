@@ -1,4 +1,4 @@
-"""All that a run knows between two rounds. Continue-as-new, retry and fork each start from one of these."""
+"""All that a run knows between two of the worker's rounds. Continue-as-new, retry and fork each start from this."""
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -38,12 +38,15 @@ class Conversation(Mutable):
     round: int = 0
     """The number of the next round in this turn."""
     rounds_used: int = 0
+    """Those that count against the turn's budget. An inquiry's questions advance only `round`."""
     calls: list[ToolCall] = Field(default_factory=list)
-    """What the last reply asked for and has not yet been given."""
+    """The last reply's tool calls that have no result yet."""
     to_tell: str | None = None
     """What became of that reply's memory. It follows the calls' results, since no message may come before them."""
     correcting: bool = False
+    """Whether the last reply was malformed, so that the next round, unless guided, has a schema in place of tools."""
     wrapping_up: bool = False
+    """Whether the rounds have run out. One more is asked for, without tools."""
     warned: bool = False
     """Whether it has had its chance to save memory before the next compaction."""
     moves: str | None = None
@@ -101,6 +104,7 @@ class RunState(Mutable):
     claim: Claim | None = None
     worker: Conversation = Field(default_factory=lambda: Conversation(role="worker"))
     briefed_step: int | None = None
+    """The step that the worker was last told of."""
     summary: str = ""
     memory: dict[str, str] = Field(default_factory=dict)
 
@@ -108,8 +112,10 @@ class RunState(Mutable):
     """The paths of the artifacts: declared, planned or claimed."""
     written: list[str] = Field(default_factory=list)
     inputs: list[str] = Field(default_factory=list)
+    """Only those that the plan or the goal added. `Runtime.inputs` has them all."""
     unread: list[str] = Field(default_factory=list)
     repair: str | None = None
+    """What the worker is told of the last refusal, when its next turn begins."""
     objections: list[Violation] = Field(default_factory=list)
     """What the last refusal found, and guidance has yet to mend."""
     gates: list[str] = Field(default_factory=list)
@@ -121,11 +127,13 @@ class RunState(Mutable):
     """Whether guidance has ever helped."""
     help: Help = Field(default_factory=Help)
     toolless: list[RoleName] = Field(default_factory=list)
+    """The roles whose model has no tool support, whatever tools the config gives them."""
     context_sizes: dict[RoleName, int] = Field(default_factory=dict)
     """Sizes that a server has since reported to be smaller than the configured ones."""
 
     signals: dict[str, Decision] = Field(default_factory=dict)
     inbox: list[str] = Field(default_factory=list)
+    """What the worker is told before its next round."""
     must_hear: bool = False
     """Whether the inbox holds a person's own words, which the run can't complete without passing on."""
     heard: list[str] = Field(default_factory=list)
