@@ -109,7 +109,8 @@ def _download(endpoint: str, repository: str, notices: Notices) -> Path:
         sizes = {file.rfilename: file.size or 0 for file in listed if _MODEL_FILES.fullmatch(file.rfilename)}
         if not any(name.endswith(".safetensors") for name in sizes):
             raise ValueError("it has no safetensors weights; for GGUF files, use the model name hf.co/OWNER/REPO")
-        check_architecture(endpoint, repository, Path(hub.hf_hub_download(repository, "config.json")).read_bytes())
+        config = Path(hub.hf_hub_download(repository, "config.json"))
+        check_architecture(endpoint, repository, config.read_bytes())
         blobs = Path(hub.constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "blobs")
         with notices.progress(f"Downloading {repository}") as advance:
             done = threading.Event()
@@ -120,7 +121,9 @@ def _download(endpoint: str, repository: str, notices: Notices) -> Path:
 
             threading.Thread(target=watch, daemon=True).start()
             try:
-                return Path(hub.snapshot_download(repository, allow_patterns=list(sizes)))
+                for name in sizes:  # One by one, since not every mirror lists a repository's tree.
+                    hub.hf_hub_download(repository, name, revision=config.parent.name)
+                return config.parent
             finally:
                 done.set()
     except SkloError:
