@@ -143,6 +143,8 @@ class _Attempt:
             tokens += estimate_tokens(said.size)
         received = self._masked_response()
         shown = store.body(text) if text else None
+        objects = "\n".join(map(jsontext.compact, jsontext.objects_in(text))) if shown and shown.sha256 else None
+        overlong = len(objects or "") > 2 * MAX_REPLY_CHARS
         return ModelResult(
             transcript=Transcript(head=chain[-1][0], request=self.stored, tokens=tokens),
             url=exchange.url,
@@ -150,7 +152,8 @@ class _Attempt:
             status=exchange.status,
             redacted=received != self.stream.received or None,
             text=shown,
-            answer=_objects(text) if shown and shown.sha256 else None,
+            answer="" if overlong else objects,
+            overlong=overlong or None,
             reasoning=store.body(reasoning) if reasoning else None,
             calls=tuple(call for call, _ in calls),
             finish_reason=self.stream.draft.finish_reason and mask(clip(self.stream.draft.finish_reason, 100)),
@@ -212,9 +215,3 @@ class _Attempt:
 def _new_call_id() -> str:
     """Nine letters and digits, the only form that Mistral's templates take."""
     return "".join(secrets.choice(string.ascii_lowercase + string.digits) for _ in range(9))
-
-
-def _objects(text: str) -> str:
-    """The JSON objects in a long reply, which is all that the workflow needs of it."""
-    found = "\n".join(map(jsontext.compact, jsontext.objects_in(text)))
-    return found if len(found) <= 2 * MAX_REPLY_CHARS else ""

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from sklo.errors import RunError
 from sklo.history.events import ReplyRejected
-from sklo.history.protocol import ACTIONS, InvalidReply
+from sklo.history.protocol import ACTIONS, TOO_LONG, InvalidReply
 from sklo.history.state import Conversation
 from sklo.history.work import Ask, ModelResult
 from sklo.jsontext import objects_in
@@ -53,11 +53,15 @@ async def converse(
             talk.moves = None
         talk.calls, talk.correcting = list(result.calls), False
         saved = may_save and not result.fault and memory.saved_in_passing(run, talk, text_of(result))
+        if may_save and result.overlong and result.calls:
+            talk.to_tell = prompts.not_saved(TOO_LONG)
         if result.calls or saved:  # Both are answered at the top of the loop, where a run that resumes also enters.
             continue
         try:
             if result.fault:
                 raise InvalidReply(result.fault.message)
+            if result.overlong and not run.config.ask:
+                raise InvalidReply(TOO_LONG)
             reply = read(result)
         except InvalidReply as problem:
             talk.correcting = not result.fault and not _is_a_slip(talk, result)

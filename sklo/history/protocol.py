@@ -12,6 +12,7 @@ from sklo.record import Record
 Action = Literal["continue", "step_done", "wait", "complete", "fail"]
 ACTIONS = get_args(Action)
 MAX_REPLY_CHARS = 32_000
+TOO_LONG = f"it is longer than {MAX_REPLY_CHARS} characters; long texts belong in files"
 _FENCED = re.compile(r"(`{3,})[\w-]*\n((?:(?!\n\1).)*)\n\1", re.DOTALL)
 
 
@@ -101,7 +102,7 @@ def read_reply(kind: type[A], text: str) -> A:
     if any(other != candidates[0] for other in candidates):
         raise InvalidReply(f"it holds {len(candidates)} different JSON objects; send exactly one")
     if len(compact(candidates[0])) > MAX_REPLY_CHARS:
-        raise InvalidReply(f"it is longer than {MAX_REPLY_CHARS} characters; long texts belong in files")
+        raise InvalidReply(TOO_LONG)
     try:
         return kind.model_validate(candidates[0])
     except ValidationError as error:

@@ -181,6 +181,8 @@ class ModelResult(Record):
     text: Body | None = None
     answer: str | None = None
     """The JSON objects in a text that is too long for history."""
+    overlong: bool | None = None
+    """Those objects are too long for it as well, and are left out."""
     draft: Body | None = None
     """Only in format 1: the arguments that would write such a text to an artifact."""
     reasoning: Body | None = None

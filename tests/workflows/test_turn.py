@@ -87,6 +87,16 @@ async def test_memory_that_doesnt_fit_is_not_dropped_in_silence(sklo):
     assert (len(report.memory), result["role"]) == (4, "tool") and "not saved: memory holds at most" in told["content"]
 
 
+async def test_json_too_long_for_history_is_refused_as_too_long_with_or_without_calls(sklo):
+    notes = {"note": "x" * 70_000}
+    script = [replace(call("list_files"), text=json.dumps({"memory": notes})), turn("complete", memory=notes), DONE]
+    report = await sklo.run(script)
+
+    beside, alone = (request.messages[-1]["content"] for request in sklo.asked("worker")[1:])
+    assert "not saved: it is longer than" in beside and "it is longer than" in alone
+    assert (outcome(report), report.memory) == ("completed", {})
+
+
 async def test_a_claimed_file_stays_owed(sklo):
     report = await sklo.run([turn("complete", artifacts=["extra.md"]), DONE])
 
