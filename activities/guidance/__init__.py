@@ -2,7 +2,8 @@
 
 drafting    which way a file is asked for, and which evidence (`excerpts`) the model is shown
 fields      a flat object, field by field; `choosing` says which answers to believe
-queries     a value from a table, by typed queries; `counting` counts the lines of a text
+queries     a value from a table, by two of `typed_query`
+counting    a count of the lines of a text that have one of its `marks`
 documents   a document in cited statements, from `notes` on the evidence
 mending     rewrites only what was refused
 questions   the wording of all requests

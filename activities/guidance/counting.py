@@ -8,11 +8,26 @@ from activities.guidance import questions
 from activities.guidance.choosing import Poll, occurs
 from activities.guidance.excerpts import Excerpt, Line
 from activities.guidance.job import Choice, Doubt, Job
+from activities.guidance.marks import explains, having, marks, varied
 from activities.guidance.questions import Field
+from sklo.text import one_line
 
 _FEWEST_LINES = 4
 _ONE_BY_ONE = 40
 _SAMPLES = 12
+
+
+def is_tally(job: Job, name: str, field: Field) -> bool:
+    """Whether the model says that a value comes from counting lines. A text with no contract may hold either sort."""
+    is_number = field.get("type") in ("integer", "number")
+    if (is_number or not name) and job.ask(questions.is_counted(job, name, field)).yes:
+        return True
+    return not is_number and job.ask(questions.is_most_frequent(job, name, field)).yes is True
+
+
+def sample(job: Job, everything: Excerpt) -> Excerpt:
+    lines = [line for line in everything.lines if line.text.strip()]
+    return everything.only(lines if len(lines) <= _ONE_BY_ONE else varied(lines, _SAMPLES, job.brief))
 
 
 def count(job: Job, name: str, field: Field, poll: Poll, everything: Excerpt) -> Choice | Doubt | None:
@@ -23,26 +38,19 @@ def count(job: Job, name: str, field: Field, poll: Poll, everything: Excerpt) ->
         return None
     if not isinstance(poll.first, int) or (is_stated and not 0 <= poll.first <= len(lines)):
         return None
-    if job.ask(questions.is_counted(job, name, field)).yes is not True:
+    if not is_tally(job, name, field):
         return None
-    shown = everything if len(lines) <= _ONE_BY_ONE else everything.only(varied(lines, _SAMPLES))
-    if (first := _by_words(job, name, field, shown, lines, ())) is None:
+    if not (found := _lines_that_count(job, name, questions.description(name, field), everything)):
         return None
-    kept, how = first
-    if len(lines) <= _ONE_BY_ONE:
-        check = [line for line in lines if job.ask(questions.line_counts(job, name, field, line.text)).yes]
-    else:
-        check = (_by_words(job, name, field, shown, lines, varied(kept, 4)) or ([], ""))[0]
-    if len(check) != len(kept) and (again := _by_words(job, name, field, shown, lines, check[:_SAMPLES])):
-        kept, how = again
-    if len(check) != len(kept):
-        return None if is_stated else Doubt(f"two ways of counting give {len(kept)} and {len(check)}")
-    if is_stated and poll.first != len(kept):
+    if isinstance(found, Doubt):
+        return None if is_stated else found
+    total = len(having(lines, found))
+    if is_stated and poll.first != total:
         stated = next((line.text for line in lines if occurs(poll.first, line.text)), "")
         if job.ask(questions.line_states(job, name, field, stated, poll.first)).yes is not False:
             return None
     job.computed.append(questions.pointer(name))
-    return Choice(len(kept), f"the runtime counted the lines {how}, and a second way of asking gave as many")
+    return Choice(total, f"the runtime counted the lines {_with(found)}, which the model also picks one by one")
 
 
 def most_frequent(job: Job, name: str, field: Field, poll: Poll, everything: Excerpt) -> Choice | Doubt | None:
@@ -54,17 +62,15 @@ def most_frequent(job: Job, name: str, field: Field, poll: Poll, everything: Exc
     seen = _tally(sort, lines)
     if not 1 < len(seen) <= seen.total() // 2 or job.ask(questions.is_most_frequent(job, name, field)).yes is not True:
         return None
-    shown, winners = everything.only(varied(lines, _SAMPLES)), list[str]()
-    kept: Sequence[Line] = ()
-    for _ in range(2):
-        kept, how = _by_words(job, name, field, shown, lines, varied(kept, 4), apart_from=sort) or ([], "")
-        if not (ranked := _tally(sort, kept).most_common(2)) or (len(ranked) > 1 and ranked[0][1] == ranked[1][1]):
-            return Doubt(f"no one value is the most frequent in the lines {how}")
-        winners.append(ranked[0][0])
-    if winners[0] != winners[1]:
-        return Doubt(f"two ways of counting give {winners[0]} and {winners[1]}")
+    what = one_line(job.ask(questions.what_is_tallied(job, name, field)).text)
+    if not isinstance(found := _lines_that_count(job, name, what, everything, sort), list):
+        return found or Doubt("the model didn't say which lines to count")
+    ranked = _tally(sort, having(lines, found)).most_common(2)
+    if not ranked or (len(ranked) > 1 and ranked[0][1] == ranked[1][1]):
+        return Doubt(f"no one value is the most frequent in the lines {_with(found)}")
     job.computed.append(questions.pointer(name))
-    return Choice(winners[0], f"the runtime counted it {ranked[0][1]} times in the lines {how}, more than any other")
+    how = f"the runtime counted it {ranked[0][1]} times in the lines {_with(found)}, more than any other"
+    return Choice(ranked[0][0], how)
 
 
 def _sort_of(example: str, lines: Sequence[Line]) -> re.Pattern[str] | None:
@@ -80,27 +86,33 @@ def _tally(sort: re.Pattern[str], lines: Sequence[Line]) -> Counter[str]:
     return Counter(found[1] for line in lines if (found := sort.search(line.text)))
 
 
-def _by_words(
-    job: Job,
-    name: str,
-    field: Field,
-    shown: Excerpt,
-    lines: Sequence[Line],
-    picked: Sequence[Line],
-    apart_from: re.Pattern[str] | None = None,
-) -> tuple[list[Line], str] | None:
-    given = job.ask(questions.words_to_count(job, name, field, shown, [line.text for line in picked])).fields.get("has")
-    texts = [str(text) for text in given] if isinstance(given, list) else []
-    if apart_from:
-        texts = [text[: found.start(1)] if (found := apart_from.search(text)) else text for text in texts]
-    if not (wanted := [text.casefold() for text in texts if text.strip()]):
+def _lines_that_count(
+    job: Job, name: str, what: str, everything: Excerpt, apart_from: re.Pattern[str] | None = None
+) -> list[str] | Doubt | None:
+    """The marks that the model chooses, if they fit the lines that it picks one by one. None if it chooses none."""
+    lines, shown = [line for line in everything.lines if line.text.strip()], sample(job, everything)
+    settled = [one.chosen.strip('"') for one in job.decisions if one.chosen and one.chosen.startswith('"')]
+    own = [
+        mark
+        for mark in marks(shown.lines, lines, f"{job.brief} {what}")
+        if not (apart_from and apart_from.search(mark))
+    ]
+    choices = list(dict.fromkeys([*(value for value in settled if having(lines, [value])), *own]))
+
+    def choose(picked: Sequence[Line]) -> list[str]:
+        given = job.ask(questions.words_to_count(job, name, what, shown, choices, picked)).fields.get("has")
+        return list(dict.fromkeys(filter(str.strip, map(str, given)))) if isinstance(given, list) else []
+
+    if not choices or not (chosen := choose(())):
         return None
-    kept = [line for line in lines if all(text in line.text.casefold() for text in wanted)]
-    return kept, "with " + " and ".join(map(repr, wanted))
+    asked = list(dict.fromkeys([*shown.lines, *having(lines, chosen)[:2]]))
+    picked = [line for line in asked if job.ask(questions.line_counts(job, name, what, line.text)).yes]
+    if explains(chosen, choices, asked, picked):
+        return chosen
+    if (again := choose(picked[:_SAMPLES])) and explains(again, choices, asked, picked):
+        return again
+    return Doubt(f"the model says to count the lines {_with(chosen)}, but one by one it picks others")
 
 
-def varied(lines: Sequence[Line], most: int) -> list[Line]:
-    """One line for each of the commonest forms, a form being a line's words without those that hold a digit."""
-    forms = [" ".join(word for word in line.text.split() if not any(map(str.isdigit, word))) for line in lines]
-    first = dict(zip(reversed(forms), reversed(lines), strict=True))
-    return [first[form] for form, _ in Counter(forms).most_common(most)]
+def _with(chosen: Sequence[str]) -> str:
+    return "with " + " and ".join(map(repr, chosen))

@@ -1,5 +1,6 @@
 """An artifact's content: which evidence the model is shown, and in which way it is asked."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -7,11 +8,12 @@ from dataclasses import replace
 from pydantic import JsonValue
 
 from activities.grounding.literals import Passage, literals, missing
-from activities.guidance import documents, fields, mending, notes, queries, questions
+from activities.guidance import counting, documents, fields, mending, notes, queries, questions
 from activities.guidance.choosing import is_free_text, occurs
 from activities.guidance.excerpts import Excerpt
 from activities.guidance.job import Choice, Doubt, Job
 from activities.guidance.questions import Fields
+from activities.tools.tables import Shape
 from activities.tools.workspace import ToolError
 from sklo import jsontext
 from sklo.contracts import formats
@@ -22,6 +24,7 @@ _READ_WHOLE_CHARS = 6000
 """Past this, a small model does better on what a search finds than on the whole, even if the whole fits."""
 _FOUND_CHARS = 1200
 _ANY_TEXT: Mapping[str, JsonValue] = {"type": "string"}
+_WHOLE_NUMBER = re.compile("0|[1-9][0-9]{0,8}")
 _TOO_LONG = Doubt("the model's reply was empty, or reached the token limit before its end")
 
 
@@ -88,8 +91,8 @@ def _structured(job: Job) -> Choice | Doubt | str:
 def _flat(job: Job, flat: Fields, first: Mapping[str, JsonValue] | None = None) -> Choice | Doubt | str:
     """A table is queried, unless the goal names a code by which a search finds its row."""
     table = None if _names_a_row(job) else queries.table_of(job)
-    is_long = job.excerpt.size > min(_READ_WHOLE_CHARS, job.room)
-    shown = replace(job, excerpt=next(job.excerpt.parts(_FOUND_CHARS))) if table and is_long else _narrowed(job, flat)
+    is_long = _is_long(job)
+    shown = _shown(job, table, flat)
     if first is None:
         answer = job.ask(questions.all_fields(shown, flat))
         named = job.schema.get("properties") if isinstance(job.schema, dict) else None
@@ -102,7 +105,9 @@ def _flat(job: Job, flat: Fields, first: Mapping[str, JsonValue] | None = None) 
     for name, field in flat.items():
         is_queried = table and name in first and field.get("type") != "boolean" and "const" not in field
         found = (
-            queries.settle(job, table, name, field, None if is_long else first[name]) if table and is_queried else None
+            queries.settle(job, table, name, field, first[name], has_seen_all=not is_long)
+            if table and is_queried
+            else None
         )
         if isinstance(found, Doubt):
             return found
@@ -118,18 +123,23 @@ def _flat(job: Job, flat: Fields, first: Mapping[str, JsonValue] | None = None) 
 def _short_text(job: Job) -> str | Doubt:
     """A text of a few words is a value, and is checked as a field is."""
     table = None if _names_a_row(job) else queries.table_of(job)
-    shown = _narrowed(job, {})
+    is_long_value = _is_long(job) and job.ask(questions.is_one_value(job)).yes
+    shown = _shown(job, table, {"": _ANY_TEXT}) if is_long_value else _narrowed(job, {})
     answer = job.ask(questions.short_text(shown))
-    text = answer.fields.get("text", answer.fields.get("answer"))
+    text = answer.fields.get("text", answer.fields.get("answer", None if shown.excerpt.is_whole else answer.text))
     if text is None or isinstance(text, dict | list):
         return _whole_file(shown) if answer.cut else file_content(answer.text, is_json=False) or _TOO_LONG
-    if is_free_text(text := str(text)):
+    if is_free_text(text := str(text)) and job.ask(questions.is_one_value(job)).yes:
+        text = str(job.ask(questions.one_field(shown, "", _ANY_TEXT)).fields.get("answer") or text)
+    elif is_free_text(text):
         if correction := _correction(shown, text, answer.fields.get("values")):
             job.note(f"asked again: {correction}")
             return str(job.ask(questions.short_text(shown, correction)).fields.get("text") or text)
         return text
-    found = table and queries.settle(job, table, "", _ANY_TEXT, text)
-    found = found or fields.settle_one(shown, "", _ANY_TEXT, text, job.excerpt)
+    found = table and queries.settle(job, table, "", _ANY_TEXT, text, has_seen_all=shown.excerpt.is_whole)
+    is_whole_number = _WHOLE_NUMBER.fullmatch(text)
+    field, value = ({"type": "integer"}, int(text)) if is_whole_number else (_ANY_TEXT, text)
+    found = found or fields.settle_one(shown, "", field, value, job.excerpt)
     return found if isinstance(found, Doubt) else str(found.value)
 
 
@@ -137,7 +147,7 @@ def _correction(job: Job, text: str, wanted: JsonValue) -> str:
     """What is wrong with a text: a value from nowhere, or the lack of one that the model itself says is wanted."""
     if wrong := missing(text, [Passage(job.task), Passage(job.excerpt.text)]):
         return f"Don't use {wrong[0].written}, which the text doesn't hold."
-    values = [str(value) for value in wanted] if isinstance(wanted, list) else []
+    values = [str(value) for value in wanted if not is_free_text(value)] if isinstance(wanted, list) else []
     lacking = [value for value in values if occurs(value, job.excerpt.text) and not occurs(value, text)]
     return f"It must have {', '.join(lacking)}." if lacking else ""
 
@@ -156,11 +166,25 @@ def _whole_file(job: Job, existing: str = "") -> str | Doubt:
     return _TOO_LONG if answer.cut else file_content(answer.text, is_json=is_json) or _TOO_LONG
 
 
+def _shown(job: Job, table: Shape | None, flat: Fields) -> Job:
+    """Of a long table only the start, since its values come from queries."""
+    if table and _is_long(job):
+        return replace(job, excerpt=replace(next(job.excerpt.parts(_FOUND_CHARS)), is_whole=False))
+    return _narrowed(job, flat)
+
+
 def _narrowed(job: Job, flat: Fields) -> Job:
-    if not (found := searched(job.excerpt, questions.search_words(job, flat), job.room)):
-        return fitted(job)
-    job.note(f"searched the input and kept {len(found.lines)} of {len(job.excerpt.lines)} lines")
-    return replace(job, excerpt=found)
+    if found := searched(job.excerpt, questions.search_words(job, flat), job.room):
+        job.note(f"searched the input and kept {len(found.lines)} of {len(job.excerpt.lines)} lines")
+        return replace(job, excerpt=found)
+    if flat and _is_long(job) and all(counting.is_tally(job, name, field) for name, field in flat.items()):
+        job.note("the runtime counts the lines, so the model is shown only a sample of them")
+        return replace(job, excerpt=replace(counting.sample(job, job.excerpt), is_whole=False))
+    return fitted(job)
+
+
+def _is_long(job: Job) -> bool:
+    return job.excerpt.size > min(_READ_WHOLE_CHARS, job.room)
 
 
 def _with_notes(job: Job) -> Job | None:

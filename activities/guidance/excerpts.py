@@ -48,7 +48,7 @@ class Line:
 class Excerpt:
     lines: tuple[Line, ...] = ()
     is_whole: bool = True
-    """False if it has only the start of a table, whose rest is for queries."""
+    """False if it has only the start of a table or a sample of a log, whose rest is for queries and counts."""
 
     @cached_property
     def text(self) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pydantic import JsonValue
 
+from activities.grounding.literals import literals
 from activities.guidance import counting, questions
 from activities.guidance.choosing import Poll, choose, occurs, same
 from activities.guidance.excerpts import Excerpt
@@ -15,6 +16,7 @@ from sklo.text import clip
 
 MOST_FIELDS = 12
 _SENTENCE_CHARS = 1000
+_ONLY_A_SAMPLE = Doubt("the model didn't say what to count or query, and the input is too long to judge by eye")
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "integer": (int,),
@@ -66,9 +68,10 @@ def settle(job: Job, fields: Fields, first: Mapping[str, JsonValue], everything:
 
 
 def settle_one(job: Job, name: str, field: Field, first: JsonValue, everything: Excerpt) -> Choice | Doubt:
-    poll = _poll(job, name, field, first)
+    poll = _poll(job, name, field, first) if job.excerpt.is_whole else Poll(first)
     counted = counting.most_frequent if isinstance(first, str) else counting.count
-    choice = counted(job, name, field, poll, everything) or choose(poll, f"{job.brief}\n{job.excerpt.text}")
+    by_eye = choose(poll, f"{job.brief}\n{job.excerpt.text}") if job.excerpt.is_whole else _ONLY_A_SAMPLE
+    choice = counted(job, name, field, poll, everything) or by_eye
     return conclude(job, name, poll.answers, choice)
 
 
@@ -104,7 +107,9 @@ def _poll(job: Job, name: str, field: Field, first: JsonValue) -> Poll:
 
 
 def _run_off(job: Job, name: str, field: Field, values: Sequence[JsonValue]) -> JsonValue:
-    lines = job.excerpt.only(line for line in job.excerpt.lines if any(occurs(value, line.text) for value in values))
+    """The lines with the goal's own codes stay, since they say which record is meant."""
+    kept = [*values, *(found.written for found in literals(job.brief) if found.kind in ("code", "address"))]
+    lines = job.excerpt.only(line for line in job.excerpt.lines if any(occurs(value, line.text) for value in kept))
     sentence = job.ask(questions.in_a_sentence(replace(job, excerpt=lines), name, field)).text
     named = [value for value in values if occurs(value, sentence)]
     return named[0] if len(named) == 1 and occurs(named[0], lines.text) else None

@@ -5,14 +5,15 @@ mistakes differ from one wording to the next, so there are several ways to ask f
 begin alike, so that a server reads that part once.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 
 from pydantic import JsonValue
 
-from activities.guidance.excerpts import Excerpt
+from activities.guidance.excerpts import Excerpt, Line
 from activities.guidance.job import Job
+from activities.guidance.typed_query import Form
 from activities.inquiry import LONGEST_REPLY, Prompt
-from activities.tools.tables import Shape
 from sklo import jsontext
 from sklo.history.schemas import STRING, array_of, object_of, one_of
 from sklo.text import clip, one_line, paragraphs
@@ -23,7 +24,6 @@ Fields = Mapping[str, Field]
 
 _MEDIUM, _WORD = 1000, 8
 _SCHEMA_CHARS = 4000
-_FEW_VALUES = 8
 _MOST_ITEMS = 4
 _ASSISTANT = "You are a helpful AI assistant."
 _YES_OR_NO = "Answer yes or no."
@@ -97,6 +97,17 @@ def short_text(job: Job, correction: str = "") -> Prompt:
     return _about_the_text(job, job.path, f"{request} {correction}".strip(), schema, _MEDIUM)
 
 
+def is_one_value(job: Job) -> Prompt:
+    form = "Task: {}\nIs {} to hold only a single name, code or number, and no sentence?"
+    examples = (
+        (form.format("Find the fastest runner in a.csv and put just her bib number in b.txt.", "b.txt"), "yes"),
+        (form.format("Write a note in b.md that names the fastest runner and her time.", "b.md"), "no"),
+        (form.format("Zhrň list.txt do dvoch viet v b.txt a uveď číslo zmluvy.", "b.txt"), "no"),
+        (form.format("Wer hat laut a.txt Dienst? Schreib den Namen in b.txt.", "b.txt"), "yes"),
+    )
+    return Prompt(job.path, form.format(job.brief, job.path), None, _WORD, _YES_OR_NO, examples)
+
+
 def whole_file(job: Job, existing: str = "") -> Prompt:
     artifact, schema = job.artifact, job.schema
     rules = [
@@ -168,17 +179,31 @@ def is_most_frequent(job: Job, name: str, field: Field) -> Prompt:
     return Prompt(f"{job.path}: {name}", text, None, _WORD, _YES_OR_NO, examples)
 
 
-def words_to_count(job: Job, name: str, field: Field, sample: Excerpt, picked: Sequence[str]) -> Prompt:
-    form = "{}\n\nTask: {}\nTo count: {}"
-    example = form.format("door 1: locked\ndoor 2: open\ndoor 3: locked", "Check the doors.", "locked doors")
-    text = form.format(sample.plain(), job.brief, description(name, field))
-    text += "".join(f"\nIs this one of them? {line}" for line in picked)
-    system = 'Lines will be counted. In "has", give the exact text that a line has if it counts, and no other line has.'
-    schema = object_of(has=array_of(STRING, minItems=1, maxItems=3))
-    return Prompt(f"{job.path}: {name}", text, schema, 60, system, ((example, '{"has": [": locked"]}'),))
+def what_is_tallied(job: Job, name: str, field: Field) -> Prompt:
+    form = "Task: {}\nWanted: {}\nWhich entries have to be counted for each?"
+    examples = (
+        (form.format("Which driver in trips.log was late the most?", "the driver"), "late trips"),
+        (form.format("Find the busiest gate in gates.log.", "its number"), "all passages"),
+        (form.format("Zisti, ktorá linka meškala najčastejšie.", "číslo linky"), "meškania"),
+    )
+    text = form.format(job.brief, description(name, field))
+    return Prompt(f"{job.path}: {name}, what counts", text, None, 20, "Answer in a few words.", examples)
 
 
-def line_counts(job: Job, name: str, field: Field, line: str) -> Prompt:
+def words_to_count(
+    job: Job, name: str, what: str, sample: Excerpt, marks: Sequence[str], picked: Sequence[Line]
+) -> Prompt:
+    form = "{}\n\nChoices: {}\nTask: {}\nTo count: {}"
+    doors = "door 1: locked\ndoor 2: open\ndoor 3: locked\ndoor 4: open"
+    example = form.format(doors, '["locked", "open"]', "Check the doors.", "doors that are not locked")
+    text = form.format(sample.plain(), json.dumps(marks, ensure_ascii=False), job.brief, what)
+    text += "".join(f"\nIs this one of them? {line.text}" for line in picked)
+    system = 'Lines will be counted. In "has", give the choice that a line has if it counts, and no other line has.'
+    schema = object_of(has=array_of(one_of(marks), minItems=1, maxItems=2))
+    return Prompt(f"{job.path}: {name}", text, schema, 60, system, ((example, '{"has": ["open"]}'),))
+
+
+def line_counts(job: Job, name: str, what: str, line: str) -> Prompt:
     form = "To count: {}\nLine: {}"
     examples = (
         (form.format("locked doors", "# Doors"), "no"),
@@ -186,7 +211,7 @@ def line_counts(job: Job, name: str, field: Field, line: str) -> Prompt:
         (form.format("locked doors", "door 2: open"), "no"),
     )
     system = f"You say whether a line is one of those to be counted. {_YES_OR_NO}"
-    text = form.format(f"{description(name, field)} ({job.brief})", line)
+    text = form.format(f"{what} ({job.brief})", line)
     return Prompt(f"{job.path}: {name}, one line", text, None, _WORD, system, examples)
 
 
@@ -198,25 +223,63 @@ def line_states(job: Job, name: str, field: Field, line: str, value: int) -> Pro
 # Tables
 
 _QUERY_SYSTEM = """\
-You turn a question about a table into a query. "where" keeps rows. "take" is what to do with them, and "of" the \
-column that has the answer. Example, for the columns Ship | Port | Crew | Cargo:
-- how many ships from Oslo: {"where": [{"value": "Oslo", "column": "Port", "test": "="}], "take": "count", "of": "Ship"}
-- the crew of the Vega: {"where": [{"value": "Vega", "column": "Ship", "test": "="}], "take": "value", "of": "Crew"}
-- the ship with the least cargo: {"where": [], "take": "lowest", "by": "Cargo", "of": "Ship"}
-- all cargo with a crew over 5: {"where": [{"value": 5, "column": "Crew", "test": ">"}], "take": "sum", "of": "Cargo"}
-- the port with the most ships: {"where": [], "take": "most frequent", "of": "Port"}
-- the port with the most cargo: {"where": [], "take": "highest total", "by": "Cargo", "of": "Port"}
-- the ship after the Vega: {"where": [{"value": "Vega", "column": "Ship", "test": "="}], "take": "next", "of": "Ship"}
-- the first ship with "star" in its name: {"where": [{"part": "star", "column": "Ship", "test": "contains"}], \
-"take": "first", "of": "Ship"}
-"take" may also be last, previous, highest, lowest total, count distinct, average or difference. Reply on one line."""
+You turn a question about a table into a query. "where" keeps rows, and has only the conditions that the question \
+states. "take" is what to do with those rows: value, first, last, next, previous, most frequent, highest, lowest, \
+highest total, lowest total, count, count distinct, sum, average or difference. "of" is the column with the answer."""
+_SHIPS = "A table of 30 rows, which begins:\nShip | Port | Crew | Cargo | Sailed\nVega | Oslo | 12 | 300 | May 4\n\n"
+_QUERIES = (
+    ("how many ships are from Oslo", "Keep the rows of Oslo and count them.", [("Oslo", "Port", "=")], "count", "Ship"),
+    ("which ship has the least cargo", "The row with the lowest Cargo.", [], "lowest/Cargo", "Ship"),
+    ("how many sailors does the Vega have", "Read Crew in its row.", [("Vega", "Ship", "=")], "value", "Crew"),
+    ("the ship listed after the Orion", "The row after Orion's.", [("Orion", "Ship", "=")], "next", "Ship"),
+    ("how many ships are listed", "Count all rows.", [], "count", "Ship"),
+    ("the port with the most ships", "The Port that most rows have.", [], "most frequent", "Port"),
+    (
+        "the total cargo of ships with at least 5 sailors",
+        "Keep the rows with Crew of 5 or more, and add up Cargo.",
+        [(5, "Crew", ">=")],
+        "sum",
+        "Cargo",
+    ),
+    ("the port of the last ship", "The last row.", [], "last", "Port"),
+    (
+        "how many did not sail in June",
+        "Keep the rows without June and count them.",
+        [("June", "Sailed", "lacks")],
+        "count",
+        "Ship",
+    ),
+    (
+        "which carried more, the Vega or the Lyra",
+        "Of those two rows, the one with the highest Cargo.",
+        [("Vega", "Ship", "="), ("Lyra", "Ship", "=")],
+        "highest/Cargo",
+        "Ship",
+    ),
+)
+"""A question, a plan, the filters, the operation with the column that it ranks by, and the answer's column."""
 
 
-def table(others: Excerpt, shape: Shape, sample: Sequence[Sequence[JsonValue]]) -> str:
-    start = f"A table of {shape.rows:,} rows, which begins:\n{_rows([[c.name for c in shape.columns], *sample])}"
-    few = [c for c in shape.columns if c.kind == "text" and 1 < len(c.values) <= min(_FEW_VALUES, shape.rows // 2)]
-    kinds = [f"{column.name} is one of: {one_line(', '.join(column.values), 200)}" for column in few]
-    return paragraphs(clip(others.shown(), 4000), "\n".join([start, *kinds]))
+def _query_examples(*, with_plan: bool) -> tuple[tuple[str, str], ...]:
+    examples = []
+    for wanted, plan, filters, operation, of in _QUERIES:
+        take, _, by = operation.partition("/")
+        where = [{"value": value, "column": column, "test": test} for value, column, test in filters]
+        taken = {"take": take, "by": by, "of": of} if by else {"take": take, "of": of}
+        reply = {"plan": plan, "where": where, **taken} if with_plan else {**taken, "where": where}
+        examples.append((f"{'' if examples else _SHIPS}Wanted: {wanted}", json.dumps(reply)))
+    return tuple(examples)
+
+
+def table(others: Excerpt, form: Form, sample: Sequence[Sequence[JsonValue]]) -> str:
+    columns = form.shape.columns
+    lines = [f"A table of {form.shape.rows:,} rows, which begins:", _rows([[c.name for c in columns], *sample])]
+    for column in columns:
+        if kinds := form.kinds(column):
+            lines.append(f"{column.name} is one of: {one_line(', '.join(kinds), 200)}")
+        elif column.kind == "text" and (named := form.named(column)):
+            lines.append(f"{column.name} has, among others: {one_line(', '.join(named[:3]), 200)}")
+    return paragraphs(clip(others.shown(), 4000), "\n".join(lines))
 
 
 def _rows(rows: Sequence[Sequence[JsonValue]]) -> str:
@@ -235,12 +298,12 @@ def query(
 
     The queries themselves are left out, since the model would copy one.
     """
-    text = f"{shown}\n\nTask: {job.task}\nWanted: {description(name, field)}"
-    for rows in earlier or ():
-        text += f"\n\nAn earlier query may be wrong. It keeps {len(rows)} rows:\n{_rows(rows[:3])}"
-    if earlier is not None:
-        text += '\nFirst say in "plan", in one short sentence, which rows matter and what to do with them.'
-    return Prompt(f"{job.path}: {name}, a query", text, schema, 300, _QUERY_SYSTEM)
+    doubted = [
+        f"An earlier query may be wrong. It keeps {len(rows)} rows:\n{_rows(rows[:3])}" for rows in earlier or ()
+    ]
+    text = paragraphs(shown, *doubted, f"Task: {job.task}\nWanted: {description(name, field)}")
+    examples = _query_examples(with_plan=earlier is not None)
+    return Prompt(f"{job.path}: {name}, a query", text, schema, 300, _QUERY_SYSTEM, examples)
 
 
 # Documents

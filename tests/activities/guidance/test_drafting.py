@@ -56,6 +56,11 @@ def where(column, test, value):
         ({"where": where("state", "!=", "closed"), "take": "highest", "by": "amount", "of": "shop"}, "string", "Cray"),
         ({"where": where("shop", "=", "Avon"), "take": "next", "of": "shop"}, "string", "Brae"),
         ({"where": where("shop", "lacks", "' or 1=1 --"), "take": "most frequent", "of": "state"}, "string", "open"),
+        (
+            {"where": where("shop", "=", "Avon") + where("shop", "=", "Brae"), "take": "count", "of": "shop"},
+            "integer",
+            2,
+        ),
     ],
 )
 def test_a_table_is_queried_and_not_read_by_eye(draft, query, kind, expected):
@@ -71,11 +76,54 @@ def test_queries_that_disagree_leave_the_value_in_doubt(draft):
     assert "It keeps 2 rows" in draft.asked[-1].text
 
 
+def test_a_third_query_that_repeats_the_second_does_not_outvote_the_first(draft):
+    first, second = ({"where": where("amount", ">", bound), "take": "count", "of": "shop"} for bound in (0, 1000))
+    assert isinstance(draft({"sales.csv": SALES}, querying(2, first, second, second), one_field("integer")), Doubt)
+
+
+def test_of_two_rows_that_tie_neither_is_the_highest(draft):
+    query = {"where": [], "take": "highest", "by": "points", "of": "team"}
+    model = querying("C", query, query, {**query, "take": "lowest"})
+    found = draft({"t.csv": "team,points\nA,9\nB,9\nC,4\nD,1\n"}, model, one_field("string"))
+    assert isinstance(found, Doubt) and '(null, null, "D")' in found.reason
+
+
+def test_a_query_may_filter_only_by_what_the_task_names_and_give_only_the_wanted_sort(draft):
+    query = {"where": where("shop", "=", "Brae"), "take": "value", "of": "state"}
+    draft({"sales.csv": SALES}, querying("open", query, query), one_field("string"), said=("Is Brae open?",))
+
+    offered = json.dumps(draft.asked[1].schema)
+    assert "Brae" in offered and "Cray" not in offered and "count" not in offered
+
+
+def test_a_sentence_gives_way_to_the_value_where_the_task_wants_only_that(draft):
+    query = {"where": [], "take": "lowest", "by": "amount", "of": "shop"}
+
+    def model(prompt):
+        if "only a single" in prompt.text:
+            return "yes"
+        return query if "a query" in prompt.about else {"text": "The smallest one is Avon.", "answer": "Avon"}
+
+    assert draft({"sales.csv": SALES}, model, path="out.txt") == "Brae"
+
+
+def test_a_run_off_shows_the_line_that_ties_the_tasks_code_to_a_record(draft):
+    log = "S-1 card=RF-11\nS-2 card=RF-22\nS-1 ended kwh=47\nS-2 ended kwh=9\n"
+
+    def model(prompt):
+        if prompt.schema:
+            return {"x": 47, "answer": 9}
+        return "It is 9." if "S-2 card=RF-22" in prompt.text else "It is 47."
+
+    assert json.loads(draft({"a.log": log}, model, one_field("integer"), said=("Card RF-22.",))) == {"x": 9}
+    assert any("in words" in prompt.about and "RF-11" not in prompt.text for prompt in draft.asked)
+
+
 def counting(by_eye, words, counts, states="no"):
     def model(prompt):
         if "one line" in prompt.about:
             return "yes" if counts in prompt.text.rpartition("Line:")[2] else "no"
-        if "Is it found by counting" in prompt.text:
+        if "Is it found by counting" in prompt.text or "only a single" in prompt.text:
             return "yes"
         if "Does this line itself" in prompt.text:
             return states
@@ -90,9 +138,32 @@ def test_the_runtime_counts_the_lines_that_two_ways_of_asking_pick(draft):
     assert isinstance(draft(files, counting(2, "zlyhal", "ok"), one_field("integer")), Doubt)
 
 
+def test_a_line_that_the_model_misses_one_by_one_is_still_counted(draft):
+    files = {"t.md": "- [ ] red tape\n- [x] pens\n- [ ] red ink\n- [x] bags\n- [ ] cups\n"}
+    files["t.md"] += "- [ ] red lamp\n"
+    picks = ("tape", "ink", "cups")
+
+    def model(prompt):
+        if "one line" in prompt.about:
+            return "yes" if prompt.text.endswith(picks) else "no"
+        return counting(2, "[ ]", "")(prompt)
+
+    assert json.loads(draft(files, model, one_field("integer"))) == {"x": 4}
+
+
+@pytest.mark.parametrize(("path", "schema"), [("out.json", one_field("integer")), ("out.txt", None)])
+def test_a_long_log_is_counted_from_a_sample_and_never_by_eye(draft, path, schema):
+    files = {"a.log": "".join(f"{n} invoice {'paid' if n % 3 else 'unpaid'} in full\n" for n in range(3000))}
+    found = draft(files, counting(1, "paid", " paid"), schema, path)
+
+    assert json.loads(found) in (2000, {"x": 2000})
+    assert sum(len(prompt.text) for prompt in draft.asked) < 3000
+    assert isinstance(draft(files, counting(1, "", " paid"), schema, path), Doubt)
+
+
 @pytest.mark.parametrize(
     ("by_eye", "words", "expected"),
-    [("10.0.0.1", "denied user=ana from 10.0.0.1", "10.0.0.2"), ("eva", "denied user=eva", "ana"), ("eva", "x", None)],
+    [("10.0.0.1", "denied", "10.0.0.2"), ("eva", "denied", "ana"), ("eva", "x", None)],
 )
 def test_the_runtime_finds_the_most_frequent_value_among_the_lines_that_count(draft, by_eye, words, expected):
     eva, ana = "user=eva from 10.0.0.1\n", "user=ana from 10.0.0.2\n"
@@ -100,7 +171,7 @@ def test_the_runtime_finds_the_most_frequent_value_among_the_lines_that_count(dr
     def model(prompt):
         if "occurs most often" in prompt.text:
             return "yes"
-        return {"has": [words]} if "To count" in prompt.text else {"x": by_eye, "answer": by_eye}
+        return counting(by_eye, words, "denied")(prompt)
 
     found = draft(
         {"a.log": f"served {eva}" * 5 + f"denied {eva}" * 2 + f"denied {ana}" * 3}, model, one_field("string")
