@@ -14,7 +14,7 @@ from activities.host import Host, Run
 from activities.tools import effects, reads, writing
 from activities.tools.mcp_session import Session, explain
 from activities.tools.mcp_tools import as_output
-from activities.tools.seen import Seen, fingerprint
+from activities.tools.seen import fingerprint, note_edits, require_current
 from activities.tools.tool import Change, Output, Reader, Runner, Scope, Writer
 from activities.tools.workspace import ToolError
 from sklo import jsontext
@@ -28,6 +28,7 @@ from sklo.record import JsonObject
 from sklo.store.changes import Edits
 from sklo.store.objects import digest
 from sklo.store.receipts import Receipt, Receipts
+from sklo.store.sightings import Sightings
 from sklo.text import well_formed, without_accidents
 
 log = structlog.get_logger()
@@ -37,7 +38,6 @@ UNKNOWN = (
     "and it was not run again. Check what it did before you repeat it."
 )
 _SHARE_OF_CONTEXT = 4
-_NOTHING_SEEN = digest(Seen().encode())
 
 
 async def call_tool(host: Host, request: ToolRequest) -> ToolResult:
@@ -62,7 +62,7 @@ class _Call:
             chars = min(chars, context * CHARS_PER_TOKEN // _SHARE_OF_CONTEXT)
         workspace = run.workspace.with_inputs(request.protected)
         self.scope = Scope(workspace, chars, config.limits.tool_seconds, run.setup.sandboxed, bool(request.read_only))
-        self.seen = host.store.load(Seen, request.seen) if request.seen else Seen()
+        self.seen = Sightings(host.store, request.seen)
         self.watch = effects.Watch(host.store, workspace, run.credentials, request.watched or ())
         self.receipts = Receipts(host.store, activity.info().workflow_id or "")
 
@@ -101,7 +101,7 @@ class _Call:
             output = tool.run(self.scope, **self._arguments())
             if tool.opens:
                 for name in output.shown:
-                    self.seen = self.seen.having_read(name, self.scope.workspace.root / name)
+                    self.seen.note(name, fingerprint(self.scope.workspace.root / name))
             return self._outcome(output)
         except (ToolError, OSError) as error:
             return self._outcome(self._failure(error))
@@ -111,7 +111,7 @@ class _Call:
         if self.run.credentials.mask(str(change.path)) != str(change.path):
             raise ToolError("That leads to a file whose name holds a configured credential. Write to another file.")
         if not tool.patches:
-            self.seen.require_current(self.scope.workspace.name(change.path), change.path)
+            require_current(self.seen, self.scope.workspace.name(change.path), change.path)
         if MASK.encode() in change.content and change.path.exists():
             mask, old = self.run.credentials.mask_bytes, change.path.read_bytes()
             if mask(old) != old and mask(change.content) == change.content:
@@ -135,7 +135,7 @@ class _Call:
             written.append(workspace_path(path))
         edits = self.watch.after_write(receipt.replaced or Edits())
         if not tool.patches:
-            self.seen = self.seen.having_read(written[0], file)
+            self.seen.note(written[0], fingerprint(file))
         return self._outcome(Output(f"Wrote {written[0]} ({file.stat().st_size:,} bytes)."), written, edits)
 
     async def _run_once(self, tool: Runner | ToolSpec) -> ToolOutcome:
@@ -198,7 +198,7 @@ class _Call:
 
     def _outcome(self, output: Output, written: list[str] | None = None, edits: Edits | None = None) -> ToolOutcome:
         store, workspace = self.host.store, self.scope.workspace
-        seen = self.seen.after(edits or Edits())
+        note_edits(self.seen, edits or Edits())
         body = store.body(shown := self.run.credentials.mask_around_cuts(well_formed(output.text)))
         return ToolOutcome(
             ok=output.ok,
@@ -211,7 +211,7 @@ class _Call:
             gist=digest(without_accidents(shown).encode())[:12] if body.sha256 else None,
             interrupted=output.text == UNKNOWN or None,
             edits=store.save(edits) if edits else None,
-            seen=store.save(seen) if digest(seen.encode()) != (self.request.seen or _NOTHING_SEEN) else None,
+            seen=self.seen.save(),
         )
 
     def _deliver(self, outcome: ToolOutcome) -> ToolResult:

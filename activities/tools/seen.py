@@ -2,43 +2,29 @@
 
 from pathlib import Path
 
-from pydantic import Field
-
 from activities.tools.workspace import ToolError
-from sklo.record import Record
 from sklo.store.changes import Edits
 from sklo.store.objects import digest
+from sklo.store.sightings import FORGOTTEN, Sightings
 from sklo.store.snapshots import Entry
 
-_REMEMBERED = 300
 _MOST_HASHED_BYTES = 8_000_000
 _HASH_CHARS = 16
 
 
-class Seen(Record):
-    files: dict[str, str] = Field(default_factory=dict)
-    """A fingerprint of each file, the most recently seen last."""
+def note_edits(seen: Sightings, made: Edits) -> None:
+    """The worker knows of its own changes, but they tell it nothing of someone else's earlier ones."""
+    for edit in made.edits:
+        if (last := seen.get(edit.path)) and _of_entry(edit.before) in (None, last):
+            seen.note(edit.path, _of_entry(edit.after) or FORGOTTEN)
 
-    def having_read(self, name: str, file: Path) -> "Seen":
-        others = [item for item in self.files.items() if item[0] != name]
-        return Seen(files=dict([*others, (name, fingerprint(file))][-_REMEMBERED:]))
 
-    def after(self, made: Edits) -> "Seen":
-        """The worker knows of its own changes, but they tell it nothing of someone else's earlier ones."""
-        files = dict(self.files)
-        for edit in made.edits:
-            if edit.path in files and _of_entry(edit.before) in (None, files[edit.path]):
-                del files[edit.path]
-                if after := _of_entry(edit.after):
-                    files[edit.path] = after
-        return Seen(files=files)
-
-    def require_current(self, name: str, file: Path) -> None:
-        if name in self.files and file.is_file() and fingerprint(file) != self.files[name]:
-            raise ToolError(
-                f"Not written: someone changed {name} after you last saw it. "
-                "Read it again with read_file, and keep their change."
-            )
+def require_current(seen: Sightings, name: str, file: Path) -> None:
+    if file.is_file() and (last := seen.get(name)) and fingerprint(file) != last:
+        raise ToolError(
+            f"Not written: someone changed {name} after you last saw it. "
+            "Read it again with read_file, and keep their change."
+        )
 
 
 def fingerprint(file: Path) -> str:

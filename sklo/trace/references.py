@@ -13,11 +13,12 @@ from sklo.record import Body, Ref
 from sklo.store import Store
 from sklo.store.changes import Edits
 from sklo.store.requests import Quote, StoredRequest
+from sklo.store.sightings import Seen
 from sklo.store.snapshots import Snapshot
 from sklo.store.transcripts import Link
 from sklo.trace.projection import Trace
 
-Kind = Literal["blob", "link", "request", "snapshot", "edits"]
+Kind = Literal["blob", "link", "request", "snapshot", "edits", "seen"]
 _Reference = tuple[Kind, Ref | None]
 
 
@@ -50,6 +51,8 @@ class References:
                 request = self._store.load(StoredRequest, ref)
                 quoted: list[_Reference] = [("link", p.link) for p in request.add if isinstance(p, Quote)]
                 return [("request", request.base), *quoted]
+            case "seen":
+                return [("seen", self._store.load(Seen, ref).earlier)]
             case "snapshot":
                 return [("blob", entry.content) for entry in self._store.load(Snapshot, ref).entries.values()]
             case "edits":
@@ -80,7 +83,7 @@ def _within(value: object) -> Iterator[_Reference]:
             yield "blob", value.response
         case work.ToolOutcome():
             yield from (("blob", image) for image in value.images or ())
-            yield from (("edits", value.edits), ("blob", value.seen))
+            yield from (("edits", value.edits), ("seen", value.seen))
         case work.Finished():
             yield "edits", value.edits
         case work.ArtifactReport():
@@ -93,7 +96,7 @@ def _within(value: object) -> Iterator[_Reference]:
             yield "snapshot", value.snapshot
         case work.Resume():
             yield from (("snapshot", value.state.snapshot), ("snapshot", value.state.baseline), ("blob", value.inherit))
-            yield "blob", value.state.seen
+            yield "seen", value.state.seen
     children = [item for _, item in value] if isinstance(value, BaseModel) else value
     for child in children if isinstance(children, list | tuple) else ():
         yield from _within(child)
