@@ -21,7 +21,7 @@ LONGEST_REPLY = 4096
 
 
 @dataclass(frozen=True)
-class Prompt:
+class ShortPrompt:
     """One request, in a context of its own and without tools."""
 
     about: str
@@ -58,7 +58,7 @@ class Answer:
         return {"yes": True, "no": False}.get(word[:4].partition(" ")[0].rstrip(".,:!\n*"))
 
 
-Asker = Callable[[Prompt], Answer]
+Asker = Callable[[ShortPrompt], Answer]
 
 
 class Unanswered(Exception):
@@ -79,7 +79,7 @@ class Recorded:
         self.head: Ref | None = chain[-1][0] if chain else None
         self._answers = {message.call_id: Answer(message.content, bool(message.failed)) for _, message in chain}
 
-    def __call__(self, prompt: Prompt) -> Answer:
+    def __call__(self, prompt: ShortPrompt) -> Answer:
         role, mask = self._run.setup.config.roles[self._role], self._run.credentials.mask
         asked = [self._role, role.model, prompt.system, prompt.examples, prompt.text, prompt.schema, prompt.tokens]
         if (key := digest(jsontext.compact(asked).encode())[:24]) in self._answers:

@@ -58,7 +58,7 @@ async def make(
 
     It adds that to the transcript for a model's call, and for the runtime's own only with `into_transcript`.
     """
-    if (begun := run.progress_of(call)).outcome:
+    if (begun := run.take_handed_over(call)).outcome:
         return begun.outcome
     call = begun.call
     state, by_model = run.state, call.by == "model"
@@ -82,7 +82,7 @@ async def make(
     refusal = refusal or (call.problem and f"Error: {call.name} was not run: {call.problem}")
     if not refusal and traits.changes:
         refusal = begun.refusal if begun.cleared else await _clear(run, request, traits)
-    read_only = traits.reach == "sandbox" and bool(run.open_gates)
+    read_only = traits.reach == "sandbox" and bool(run.blocking_gates)
     request = request.model_copy(update={"refusal": refusal, "read_only": read_only or None})
     described = f"{call.name} {one_line(call.arguments.text, 100) if call.arguments else ''}"
     result = await perform(CALL_TOOL, request, f"{described} (not run)" if refusal else described)
@@ -100,7 +100,7 @@ async def make(
 async def _clear(run: Runtime, request: ToolRequest, traits: ToolTraits) -> str | None:
     """Holds a changing call for the gates and for approval. Returns what the model is told if it may not run."""
     call, sandboxed = request.call, run.prepared.sandboxed
-    gated = bool(run.open_gates) and not (traits.reach == "sandbox" and sandboxed)
+    gated = bool(run.blocking_gates) and not (traits.reach == "sandbox" and sandboxed)
     reason = why_held(run.config, call.name, traits, sandboxed)
     if not gated and not reason:
         return None
@@ -110,7 +110,7 @@ async def _clear(run: Runtime, request: ToolRequest, traits: ToolTraits) -> str 
         if preview.problem:
             return preview.problem
         held = HeldCall(call_id=call.id, tool=call.name, arguments=call.arguments or Body(text="{}"), diff=preview.diff)
-        if gated and run.open_gates:
+        if gated and run.blocking_gates:
             await signals.pass_gates(run, held)
         elif reason:
             why = reason if shown is None else "the file changed while the call was held"

@@ -61,7 +61,7 @@ async def check_run(run: Runtime, claim: Claim) -> RunFinished | Refusal:
     state = run.state
     if run.config.ask and not (state.owed or state.unread or run.gates or run.config.checks):
         return RunFinished(status="completed", answer=claim.answer, assurance=endings.UNCHECKED)
-    if run.open_gates:
+    if run.blocking_gates:
         # Nobody is asked to approve work that is plainly unfinished.
         if (checked := await _assert(run, state.owed, _unread(run))).violations:
             return Refusal.of(checked)

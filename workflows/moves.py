@@ -21,8 +21,8 @@ def replies(run: Runtime) -> str:
         forms.append(object_of("memory", "artifacts", **done, **optional))
     else:
         forms.append(object_of("memory", action=one_of(["step_done"]), summary=summary, **optional))
-    if run.open_gates or not run.gates:
-        signal = one_of(run.open_gates) if run.open_gates else {**STRING, "minLength": 1}
+    if run.blocking_gates or not run.gates:
+        signal = one_of(run.blocking_gates) if run.blocking_gates else {**STRING, "minLength": 1}
         forms.append(object_of("memory", action=one_of(["wait"]), summary=summary, signal=signal, **optional))
     return compact(any_of(forms))
 

@@ -113,8 +113,8 @@ class Runtime:
         return [*self.config.required_signals, *self.state.gates]
 
     @property
-    def open_gates(self) -> list[str]:
-        """The required signals that have not been granted. An open gate is one that still blocks."""
+    def blocking_gates(self) -> list[str]:
+        """The required signals that have not been granted."""
         granted = {name for name, decision in self.state.signals.items() if decision.granted}
         return [name for name in self.gates if name not in granted]
 
@@ -135,7 +135,7 @@ class Runtime:
         """Where a conversation's next round stands, or its last one."""
         return Position(role=talk.role, turn=self.state.turn, round=max(talk.round - 1, 0) if last else talk.round)
 
-    def progress_of(self, call: ToolCall) -> BegunCall:
+    def take_handed_over(self, call: ToolCall) -> BegunCall:
         """How far a call had come before a hand-over: nowhere, in a run that had none.
 
         The runtime's own calls are made anew, so they go by their content.

@@ -63,7 +63,7 @@ def remember(run: Runtime, text: str) -> None:
 def deliver(run: Runtime) -> None:
     """Gives the worker what has arrived since its last round. A required signal that was rejected ends the run here."""
     state, talk = run.state, run.state.worker
-    for name in run.open_gates:
+    for name in run.blocking_gates:
         if name in state.signals:
             raise RunError("signal_rejected", endings.rejected(name, state.signals[name]))
     for text in state.inbox:
@@ -87,7 +87,7 @@ async def answer_wait(run: Runtime, name: str) -> None:
 
 
 async def pass_gates(run: Runtime, held: HeldCall | None = None) -> None:
-    for name in run.open_gates:
+    for name in run.blocking_gates:
         await _await_signal(run, name, held)
 
 

@@ -13,7 +13,7 @@ from pydantic import JsonValue
 from activities.guidance.excerpts import Excerpt, Line
 from activities.guidance.job import Job
 from activities.guidance.typed_query import Form
-from activities.inquiry import LONGEST_REPLY, Prompt
+from activities.inquiry import LONGEST_REPLY, ShortPrompt
 from sklo import jsontext
 from sklo.history.schemas import STRING, array_of, object_of, one_of
 from sklo.text import clip, one_line, paragraphs
@@ -47,48 +47,48 @@ def search_words(job: Job, fields: Fields) -> str:
     return " ".join([job.brief, *(str(field.get("description") or name) for name, field in fields.items())])
 
 
-def is_changed(goal: str, name: str) -> Prompt:
+def is_changed(goal: str, name: str) -> ShortPrompt:
     form = "Task: {}\nMust {} itself be edited?"
     examples = (
         (form.format("Find the oldest entry in a.csv and write it to b.txt.", "a.csv"), "no"),
         (form.format("Fix the typos in a.md and list them in b.txt.", "a.md"), "yes"),
     )
-    return Prompt(name, form.format(goal, name), None, _WORD, _YES_OR_NO, examples)
+    return ShortPrompt(name, form.format(goal, name), None, _WORD, _YES_OR_NO, examples)
 
 
 # Fields and short texts
 
 
-def _about_the_text(job: Job, about: str, request: str, schema: object = None, tokens: int = 300) -> Prompt:
+def _about_the_text(job: Job, about: str, request: str, schema: object = None, tokens: int = 300) -> ShortPrompt:
     """The goal goes first. Between the text and the question it distracts."""
     text = paragraphs(f"My task: {job.goal}", job.excerpt.plain(), "\n".join([*job.remarks, request]))
-    return Prompt(about, text, schema, tokens, _ASSISTANT)
+    return ShortPrompt(about, text, schema, tokens, _ASSISTANT)
 
 
 def _asking(name: str, field: Field) -> str:
     return f"According to the text, what is {description(name, field)}?"
 
 
-def all_fields(job: Job, fields: Fields) -> Prompt:
+def all_fields(job: Job, fields: Fields) -> ShortPrompt:
     rows = (f"- {name}: {description(name, field)}" for name, field in fields.items())
     return _about_the_text(job, job.path, "\n".join(["Reply in JSON with these fields:", *rows]), job.schema, _MEDIUM)
 
 
-def in_a_sentence(job: Job, name: str, field: Field) -> Prompt:
+def in_a_sentence(job: Job, name: str, field: Field) -> ShortPrompt:
     request = f"{_asking(name, field)} Answer in one sentence."
     return _about_the_text(job, f"{job.path}: {name} in words", request, tokens=100)
 
 
-def one_field(job: Job, name: str, field: Field, sentence: str = "") -> Prompt:
+def one_field(job: Job, name: str, field: Field, sentence: str = "") -> ShortPrompt:
     """From the evidence, or from nothing but a sentence that the model has given."""
     about, request = f"{job.path}: {name}", f'{_asking(name, field)} Reply in JSON as {{"answer": ...}}'
     schema = object_of(answer=one_of(["yes", "no"]) if field.get("type") == "boolean" else field)
     if sentence:
-        return Prompt(about, paragraphs(sentence, *job.remarks, request), schema, system=_ASSISTANT)
+        return ShortPrompt(about, paragraphs(sentence, *job.remarks, request), schema, system=_ASSISTANT)
     return _about_the_text(job, about, request, schema)
 
 
-def short_text(job: Job, correction: str = "") -> Prompt:
+def short_text(job: Job, correction: str = "") -> ShortPrompt:
     request = (
         f'Reply in JSON. In "values", copy from the text each name, number or code that my task wants in {job.path}. '
         "Then give that file's \"text\": short, in the language of my task, and with nothing that it doesn't ask for."
@@ -97,7 +97,7 @@ def short_text(job: Job, correction: str = "") -> Prompt:
     return _about_the_text(job, job.path, f"{request} {correction}".strip(), schema, _MEDIUM)
 
 
-def is_one_value(job: Job) -> Prompt:
+def is_one_value(job: Job) -> ShortPrompt:
     form = "Task: {}\nIs {} to hold only a single name, code or number, and no sentence?"
     examples = (
         (form.format("Find the fastest runner in a.csv and put just her bib number in b.txt.", "b.txt"), "yes"),
@@ -105,10 +105,10 @@ def is_one_value(job: Job) -> Prompt:
         (form.format("Zhrň list.txt do dvoch viet v b.txt a uveď číslo zmluvy.", "b.txt"), "no"),
         (form.format("Wer hat laut a.txt Dienst? Schreib den Namen in b.txt.", "b.txt"), "yes"),
     )
-    return Prompt(job.path, form.format(job.brief, job.path), None, _WORD, _YES_OR_NO, examples)
+    return ShortPrompt(job.path, form.format(job.brief, job.path), None, _WORD, _YES_OR_NO, examples)
 
 
-def whole_file(job: Job, existing: str = "") -> Prompt:
+def whole_file(job: Job, existing: str = "") -> ShortPrompt:
     artifact, schema = job.artifact, job.schema
     rules = [
         *([f"Markdown with the headings: {', '.join(artifact.sections)}"] if artifact.sections else []),
@@ -124,7 +124,7 @@ def whole_file(job: Job, existing: str = "") -> Prompt:
     any_json = {"anyOf": [{"type": "object"}, {"type": "array"}]} if artifact.is_json else None
     as_it_is = existing and f"{job.path} as it is now:\n```\n{existing.rstrip()}\n```"
     text = paragraphs(job.excerpt.shown(numbered=artifact.cites_evidence), as_it_is, job.task, request)
-    return Prompt(job.path, text, schema or any_json, LONGEST_REPLY)
+    return ShortPrompt(job.path, text, schema or any_json, LONGEST_REPLY)
 
 
 def _bounded(schema: JsonValue) -> JsonValue:
@@ -136,7 +136,7 @@ def _bounded(schema: JsonValue) -> JsonValue:
     return {"maxItems": _MOST_ITEMS, **inner} if is_open else inner
 
 
-def one_place(job: Job, place: str, old: JsonValue, schema: JsonValue) -> Prompt:
+def one_place(job: Job, place: str, old: JsonValue, schema: JsonValue) -> ShortPrompt:
     about = f"{job.path}: {place}"
     request = f'In {job.path}, {place} is now {clip(jsontext.compact(old), 2000)}. Reply in JSON with a better "value".'
     if job.notes:
@@ -144,17 +144,17 @@ def one_place(job: Job, place: str, old: JsonValue, schema: JsonValue) -> Prompt
     return _about_the_text(job, about, request, object_of(value=schema), _MEDIUM)
 
 
-def short_answer(job: Job) -> Prompt:
+def short_answer(job: Job) -> ShortPrompt:
     request = "Say in two sentences what you found."
     if job.notes:
         return _about_the_notes(job, job.notes, "an answer", paragraphs(job.request.step, request), None, 80)
-    return Prompt("an answer", paragraphs(job.excerpt.shown(), job.task, request), tokens=200)
+    return ShortPrompt("an answer", paragraphs(job.excerpt.shown(), job.task, request), tokens=200)
 
 
 # Counting
 
 
-def is_counted(job: Job, name: str, field: Field) -> Prompt:
+def is_counted(job: Job, name: str, field: Field) -> ShortPrompt:
     form = "Task: {}\nWanted: {}\nIs it found by counting entries?"
     examples = (
         (form.format("How many doors in doors.txt are locked?", "number of locked doors"), "yes"),
@@ -164,10 +164,12 @@ def is_counted(job: Job, name: str, field: Field) -> Prompt:
         (form.format("Enter the order from the letter.", "how many boxes were ordered"), "no"),
     )
     system = f"You tell values that stand in a file from those found by counting its entries. {_YES_OR_NO}"
-    return Prompt(f"{job.path}: {name}", form.format(job.goal, description(name, field)), None, _WORD, system, examples)
+    return ShortPrompt(
+        f"{job.path}: {name}", form.format(job.goal, description(name, field)), None, _WORD, system, examples
+    )
 
 
-def is_most_frequent(job: Job, name: str, field: Field) -> Prompt:
+def is_most_frequent(job: Job, name: str, field: Field) -> ShortPrompt:
     form = "Task: {}\nWanted: {}\nDoes it ask which one occurs most often?"
     examples = (
         (form.format("Which driver in trips.log was late the most?", "the driver"), "yes"),
@@ -176,10 +178,10 @@ def is_most_frequent(job: Job, name: str, field: Field) -> Prompt:
         (form.format("Zisti, ktorá linka meškala najčastejšie.", "číslo linky"), "yes"),
     )
     text = form.format(job.goal, description(name, field))
-    return Prompt(f"{job.path}: {name}", text, None, _WORD, _YES_OR_NO, examples)
+    return ShortPrompt(f"{job.path}: {name}", text, None, _WORD, _YES_OR_NO, examples)
 
 
-def what_is_tallied(job: Job, name: str, field: Field) -> Prompt:
+def what_is_tallied(job: Job, name: str, field: Field) -> ShortPrompt:
     form = "Task: {}\nWanted: {}\nWhich entries have to be counted for each?"
     examples = (
         (form.format("Which driver in trips.log was late the most?", "the driver"), "late trips"),
@@ -187,12 +189,12 @@ def what_is_tallied(job: Job, name: str, field: Field) -> Prompt:
         (form.format("Zisti, ktorá linka meškala najčastejšie.", "číslo linky"), "meškania"),
     )
     text = form.format(job.brief, description(name, field))
-    return Prompt(f"{job.path}: {name}, what counts", text, None, 20, "Answer in a few words.", examples)
+    return ShortPrompt(f"{job.path}: {name}, what counts", text, None, 20, "Answer in a few words.", examples)
 
 
 def words_to_count(
     job: Job, name: str, what: str, sample: Excerpt, marks: Sequence[str], picked: Sequence[Line]
-) -> Prompt:
+) -> ShortPrompt:
     form = "{}\n\nChoices: {}\nTask: {}\nTo count: {}"
     doors = "door 1: locked\ndoor 2: open\ndoor 3: locked\ndoor 4: open"
     example = form.format(doors, '["locked", "open"]', "Check the doors.", "doors that are not locked")
@@ -200,10 +202,10 @@ def words_to_count(
     text += "".join(f"\nIs this one of them? {line.text}" for line in picked)
     system = 'Lines will be counted. In "has", give the choice that a line has if it counts, and no other line has.'
     schema = object_of(has=array_of(one_of(marks), minItems=1, maxItems=2))
-    return Prompt(f"{job.path}: {name}", text, schema, 60, system, ((example, '{"has": ["open"]}'),))
+    return ShortPrompt(f"{job.path}: {name}", text, schema, 60, system, ((example, '{"has": ["open"]}'),))
 
 
-def line_counts(job: Job, name: str, what: str, line: str) -> Prompt:
+def line_counts(job: Job, name: str, what: str, line: str) -> ShortPrompt:
     form = "To count: {}\nLine: {}"
     examples = (
         (form.format("locked doors", "# Doors"), "no"),
@@ -212,12 +214,12 @@ def line_counts(job: Job, name: str, what: str, line: str) -> Prompt:
     )
     system = f"You say whether a line is one of those to be counted. {_YES_OR_NO}"
     text = form.format(f"{what} ({job.brief})", line)
-    return Prompt(f"{job.path}: {name}, one line", text, None, _WORD, system, examples)
+    return ShortPrompt(f"{job.path}: {name}, one line", text, None, _WORD, system, examples)
 
 
-def line_states(job: Job, name: str, field: Field, line: str, value: int) -> Prompt:
+def line_states(job: Job, name: str, field: Field, line: str, value: int) -> ShortPrompt:
     text = f"Line: {line}\nDoes this line itself say that {description(name, field)} is {value}? {_YES_OR_NO}"
-    return Prompt(f"{job.path}: {name}", text, None, _WORD, _ASSISTANT)
+    return ShortPrompt(f"{job.path}: {name}", text, None, _WORD, _ASSISTANT)
 
 
 # Tables
@@ -227,7 +229,7 @@ You turn a question about a table into a query. "where" keeps rows, and has only
 states. "take" is what to do with those rows: value, first, last, next, previous, most frequent, highest, lowest, \
 highest total, lowest total, count, count distinct, sum, average or difference. "of" is the column with the answer."""
 _SHIPS = "A table of 30 rows, which begins:\nShip | Port | Crew | Cargo | Sailed\nVega | Oslo | 12 | 300 | May 4\n\n"
-_QUERIES = (
+_QUERIES: tuple[tuple[str, str, list[tuple[JsonValue, str, str]], str, str], ...] = (
     ("how many ships are from Oslo", "Keep the rows of Oslo and count them.", [("Oslo", "Port", "=")], "count", "Ship"),
     ("which ship has the least cargo", "The row with the lowest Cargo.", [], "lowest/Cargo", "Ship"),
     ("how many sailors does the Vega have", "Read Crew in its row.", [("Vega", "Ship", "=")], "value", "Crew"),
@@ -261,7 +263,7 @@ _QUERIES = (
 
 
 def _query_examples(*, with_plan: bool) -> tuple[tuple[str, str], ...]:
-    examples = []
+    examples: list[tuple[str, str]] = []
     for wanted, plan, filters, operation, of in _QUERIES:
         take, _, by = operation.partition("/")
         where = [{"value": value, "column": column, "test": test} for value, column, test in filters]
@@ -293,7 +295,7 @@ def query(
     shown: str,
     schema: object,
     earlier: Sequence[Sequence[Sequence[JsonValue]]] | None,
-) -> Prompt:
+) -> ShortPrompt:
     """`earlier` is None for the first query, and then has the rows kept by each of those that disagree.
 
     The queries themselves are left out, since the model would copy one.
@@ -303,13 +305,13 @@ def query(
     ]
     text = paragraphs(shown, *doubted, f"Task: {job.task}\nWanted: {description(name, field)}")
     examples = _query_examples(with_plan=earlier is not None)
-    return Prompt(f"{job.path}: {name}, a query", text, schema, 300, _QUERY_SYSTEM, examples)
+    return ShortPrompt(f"{job.path}: {name}, a query", text, schema, 300, _QUERY_SYSTEM, examples)
 
 
 # Documents
 
 
-def note(job: Job, path: str, line: str) -> Prompt:
+def note(job: Job, path: str, line: str) -> ShortPrompt:
     system = (
         "You explain one line of a log in one short, plain sentence: who did what, to what. Copy names, addresses, "
         f"paths and codes exactly. Add nothing that the line doesn't say. "
@@ -325,28 +327,30 @@ def note(job: Job, path: str, line: str) -> Prompt:
             "ana, acting as media, resized logo and saved it to /srv/small.png.",
         ),
     )
-    return Prompt(f"a line of {path}", f"{path}: {line}", None, 120, system, examples)
+    return ShortPrompt(f"a line of {path}", f"{path}: {line}", None, 120, system, examples)
 
 
-def pick_lines(job: Job, part: Excerpt, number: int, most: int) -> Prompt:
+def pick_lines(job: Job, part: Excerpt, number: int, most: int) -> ShortPrompt:
     rows = "\n".join(f"[{at}] {line.text}" for at, line in enumerate(part.lines, 1))
     request = f'Reply in JSON with the numbers of the "lines" that my task needs most: at most {most}, or none.'
     schema = object_of(lines=array_of({"type": "integer"}, maxItems=most))
-    return Prompt(f"part {number}", paragraphs(f"My task: {job.brief}", rows, request), schema, 60, _ASSISTANT)
+    return ShortPrompt(f"part {number}", paragraphs(f"My task: {job.brief}", rows, request), schema, 60, _ASSISTANT)
 
 
-def _about_the_notes(job: Job, notes: str, about: str, request: str, schema: object, tokens: int = _MEDIUM) -> Prompt:
-    return Prompt(
+def _about_the_notes(
+    job: Job, notes: str, about: str, request: str, schema: object, tokens: int = _MEDIUM
+) -> ShortPrompt:
+    return ShortPrompt(
         about, paragraphs(f"My task: {job.brief}", f"My notes:\n{notes}", request), schema, tokens, _ASSISTANT
     )
 
 
-def section_for_events(sections: Sequence[str]) -> Prompt:
+def section_for_events(sections: Sequence[str]) -> ShortPrompt:
     text = f"A document has the sections: {'; '.join(sections)}.\nWhich section lists the events in order of time?"
-    return Prompt("the section for events", text, object_of(section=one_of(sections)), 60, _ASSISTANT)
+    return ShortPrompt("the section for events", text, object_of(section=one_of(sections)), 60, _ASSISTANT)
 
 
-def question_behind(job: Job, name: str) -> Prompt:
+def question_behind(job: Job, name: str) -> ShortPrompt:
     """Given a mere heading, a small model retells its notes from the top. A question it answers."""
     form = "Task: {}.\nSection: {}"
     examples = (
@@ -355,10 +359,10 @@ def question_behind(job: Job, name: str) -> Prompt:
     )
     system = "Give the one short question that this section of a report answers."
     text = form.format(job.goal.partition(". ")[0].rstrip("."), name)
-    return Prompt(f"{job.path}: {name}, its question", text, None, 30, system, examples)
+    return ShortPrompt(f"{job.path}: {name}, its question", text, None, 30, system, examples)
 
 
-def section(job: Job, notes: str, name: str, question: str, refused: Sequence[str]) -> Prompt:
+def section(job: Job, notes: str, name: str, question: str, refused: Sequence[str]) -> ShortPrompt:
     """Asked for statements in JSON, a small model copies notes that have nothing to do with the question."""
     request = (
         f"{question or f'Write {name or job.path}.'} Answer only that, in three short sentences with exact names, "
@@ -368,7 +372,7 @@ def section(job: Job, notes: str, name: str, question: str, refused: Sequence[st
     return _about_the_notes(job, notes, f"{job.path}: {name}", request, None, 160)
 
 
-def restate(job: Job, lines: Sequence[str], statement: str) -> Prompt:
+def restate(job: Job, lines: Sequence[str], statement: str) -> ShortPrompt:
     system = (
         "A statement said more than its evidence, or something else. You write it again as one short sentence that "
         "says only what the evidence says, in the same language, without times. Reply with that sentence alone."
@@ -376,4 +380,4 @@ def restate(job: Job, lines: Sequence[str], statement: str) -> Prompt:
     form = "Evidence: {}\nStatement: {}"
     example = form.format("09:12 gate=3 left open by=mkovac", "A thief left gate 3 open, against the rules.")
     text = form.format("\n".join(lines), statement)
-    return Prompt(f"{job.path}: one statement", text, None, 120, system, ((example, "mkovac left gate 3 open."),))
+    return ShortPrompt(f"{job.path}: one statement", text, None, 120, system, ((example, "mkovac left gate 3 open."),))

@@ -2,7 +2,7 @@
 
 from activities.guidance.excerpts import Excerpt
 from activities.guidance.questions import Field
-from activities.inquiry import Prompt
+from activities.inquiry import ShortPrompt
 from sklo.history.schemas import STRING, object_of
 from sklo.text import one_line, paragraphs
 
@@ -34,40 +34,40 @@ _EXAMPLES = tuple(
 )
 
 
-def supports(evidence: str, statement: str) -> Prompt:
-    return Prompt(one_line(statement, 60), _FORM.format(evidence, statement), None, _WORD, _CHECKER, _EXAMPLES)
+def supports(evidence: str, statement: str) -> ShortPrompt:
+    return ShortPrompt(one_line(statement, 60), _FORM.format(evidence, statement), None, _WORD, _CHECKER, _EXAMPLES)
 
 
 def _about_the_text(goal: str, shown: Excerpt, request: str) -> str:
     return paragraphs(f"My task: {goal}", shown.plain(), request)
 
 
-def is_it(goal: str, shown: Excerpt, subject: str, value: str) -> Prompt:
+def is_it(goal: str, shown: Excerpt, subject: str, value: str) -> ShortPrompt:
     text = _about_the_text(goal, shown, f"According to the text, is {value} {subject}? Answer yes or no.")
-    return Prompt(one_line(subject, 60), text, None, _WORD, _ASSISTANT)
+    return ShortPrompt(one_line(subject, 60), text, None, _WORD, _ASSISTANT)
 
 
-def right_value(goal: str, shown: Excerpt, subject: str, field: Field) -> Prompt:
+def right_value(goal: str, shown: Excerpt, subject: str, field: Field) -> ShortPrompt:
     request = f'Reply in JSON. Copy the "line" of the text that gives {subject}, then put that value in "right".'
     schema = object_of(line=STRING, right=field)
-    return Prompt(one_line(subject, 60), _about_the_text(goal, shown, request), schema, 200, _ASSISTANT)
+    return ShortPrompt(one_line(subject, 60), _about_the_text(goal, shown, request), schema, 200, _ASSISTANT)
 
 
 def case(goal: str, evidence: str, work: str) -> str:
     return paragraphs(f"My task: {goal}", evidence, f"What was written:{work}")
 
 
-def is_covered(shown: str) -> Prompt:
-    return Prompt(
+def is_covered(shown: str) -> ShortPrompt:
+    return ShortPrompt(
         "the goal", f"{shown}\n\nDoes this give what my task asks for? Answer yes or no.", None, _WORD, _ASSISTANT
     )
 
 
-def what_is_missing(shown: str) -> Prompt:
+def what_is_missing(shown: str) -> ShortPrompt:
     request = 'Reply in JSON. In "part", copy the few words of my task that ask for what is missing.'
-    return Prompt("what is missing", f"{shown}\n\n{request}", object_of(part=STRING), 100, _ASSISTANT)
+    return ShortPrompt("what is missing", f"{shown}\n\n{request}", object_of(part=STRING), 100, _ASSISTANT)
 
 
-def is_done(shown: str, part: str) -> Prompt:
+def is_done(shown: str, part: str) -> ShortPrompt:
     request = f'Is there anything in what was written that deals with "{part}"? Answer yes or no.'
-    return Prompt(one_line(part, 60), f"{shown}\n\n{request}", None, _WORD, _ASSISTANT)
+    return ShortPrompt(one_line(part, 60), f"{shown}\n\n{request}", None, _WORD, _ASSISTANT)
