@@ -47,6 +47,7 @@ class OpenAI:
         role, schema = prompt.role, prompt.reply_schema
         # OpenAI's reasoning models refuse the older name, and most other servers know no other.
         hosted = is_at(role, *OPENAI_HOSTS)
+        deepseek, google = is_at(role, "deepseek.com"), is_at(role, "googleapis.com")
         reply_format = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema, "strict": False}}
         return given(
             model=role.model,
@@ -60,7 +61,7 @@ class OpenAI:
             **_thinking(role),
             response_format=reply_format if schema else None,
             tools=function_tools(prompt.tools),
-            messages=[_message(message, role) for message in conversation(prompt)],
+            messages=[_message(message, deepseek, google) for message in conversation(prompt)],
         )
 
     def read(self, event: Fields, draft: Draft) -> None:
@@ -172,18 +173,18 @@ def _thinking(role: Role) -> dict[str, object]:
     return given(chat_template_kwargs={"enable_thinking": on}, reasoning_effort=level)
 
 
-def _message(message: Message, role: Role) -> dict[str, object]:
+def _message(message: Message, deepseek: bool, google: bool) -> dict[str, object]:
     wire: dict[str, object] = {"role": message.role, "content": message.content}
     reasoning = message.reasoning
     if reasoning and reasoning.sealed:
         wire["reasoning_details"] = reasoning.sealed
     elif reasoning and reasoning.text:
         wire[reasoning.field or "reasoning_content"] = reasoning.text
-    elif message.role == "assistant" and is_at(role, "deepseek.com"):  # It refuses one that lacks the field.
+    elif message.role == "assistant" and deepseek:  # It refuses one that lacks the field.
         wire["reasoning_content"] = ""
     if message.calls:
         signatures = reasoning.signatures if reasoning else {}
-        if not signatures and is_at(role, "googleapis.com"):
+        if not signatures and google:
             signatures = {message.calls[0].id: _UNSIGNED}
         wire["tool_calls"] = [
             given(

@@ -21,12 +21,15 @@ def make_durable(path: Path) -> None:
     if (later := _put_off.get(None)) is not None:
         later.append(str(path))
         return
-    syncs = [_threads.submit(sync, target) for target in (path, path.parent)]
     if (begun := _begun.get(None)) is not None:
-        begun += syncs
+        begun.append(_threads.submit(_sync_with_name, path))
     else:
-        for future in syncs:
-            future.result()
+        _sync_with_name(path)
+
+
+def _sync_with_name(path: Path) -> None:
+    sync(path)
+    sync(path.parent)
 
 
 @contextmanager
