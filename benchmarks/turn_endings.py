@@ -7,13 +7,9 @@ import argparse
 import asyncio
 from collections import Counter
 
-import httpx
-
 from activities.providers.dialect import Prompt
-from activities.providers.reply import parse_response
-from activities.providers.stream import StreamReader
-from activities.providers.transport import Exchange, dialect_of, request_body
 from activities.tools import LOCAL_TOOLS
+from benchmarks.asking import reply_to
 from sklo import settings
 from sklo.history.messages import Message, PastCall, ToolSpec
 from sklo.history.protocol import ACTIONS, AgentTurn, InvalidReply, read_reply
@@ -70,20 +66,14 @@ async def main():
     options = parser.parse_args()
     worker = {"endpoint": options.endpoint, "model": options.model, "prediction_limit": 150}
     config = settings.resolve({"goal": "-", "roles": {"worker": worker}}, user={})
-    async with httpx.AsyncClient(timeout=None, trust_env=False) as http:
-        for way, (protocol, tools) in WAYS.items():
-            tally = Counter()
-            for job in JOBS:
-                for seed in range(1, options.seeds + 1):
-                    role = config.roles.worker.model_copy(update={"seed": seed})
-                    stream = StreamReader(dialect_of(role), [tool.name for tool in tools])
-                    prompt = Prompt(role, f"{_WORKER}\n\n{protocol}", finished(*job), tools)
-                    await (exchange := Exchange(role, config.limits, stream)).send(http, request_body(prompt).encode())
-                    reply = parse_response(stream, exchange.status or 200, exchange.headers)
-                    if (fault := exchange.fault or reply.fault) and fault.kind != "model":
-                        raise SystemExit(f"{role.model} gave no reply: {fault.message}")
-                    tally[outcome(reply, END_TURN in tools)] += 1
-            print(f"{way}: {', '.join(f'{number} {what}' for what, number in tally.most_common())}", flush=True)
+    for way, (protocol, tools) in WAYS.items():
+        tally = Counter()
+        for job in JOBS:
+            for seed in range(1, options.seeds + 1):
+                role = config.roles.worker.model_copy(update={"seed": seed})
+                prompt = Prompt(role, f"{_WORKER}\n\n{protocol}", finished(*job), tools)
+                tally[outcome(await reply_to(prompt, config.limits), END_TURN in tools)] += 1
+        print(f"{way}: {', '.join(f'{number} {what}' for what, number in tally.most_common())}", flush=True)
 
 
 if __name__ == "__main__":

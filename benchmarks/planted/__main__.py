@@ -10,18 +10,14 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-import httpx
-
 from activities.grounding import statements
 from activities.grounding.evidence import Evidence
 from activities.grounding.matching import ground
 from activities.inquiry import Answer
 from activities.judging.statements import is_supported
 from activities.providers.dialect import Prompt
-from activities.providers.reply import parse_response
-from activities.providers.stream import StreamReader
-from activities.providers.transport import Exchange, dialect_of, request_body
 from activities.tools.workspace import Workspace
+from benchmarks.asking import reply_to
 from sklo import settings
 from sklo.store import Store
 
@@ -34,12 +30,7 @@ def asker(endpoint, model):
 
     async def send(prompt):
         role = config.roles.worker.model_copy(update={"temperature": 0, "prediction_limit": prompt.tokens})
-        exchange = Exchange(role, config.limits, StreamReader(dialect_of(role), ()))
-        async with httpx.AsyncClient(timeout=None, trust_env=False) as http:
-            await exchange.send(http, request_body(Prompt(role, prompt.system, prompt.messages)).encode())
-        reply = parse_response(exchange.stream, exchange.status or 200, exchange.headers)
-        if (fault := exchange.fault or reply.fault) and fault.kind != "model":
-            raise SystemExit(f"{model} gave no reply: {fault.message}")
+        reply = await reply_to(Prompt(role, prompt.system, prompt.messages), config.limits)
         return Answer(reply.text)
 
     return lambda prompt: asyncio.run(send(prompt))
