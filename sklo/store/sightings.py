@@ -29,7 +29,7 @@ class Sightings:
         self._added: dict[str, str] = {}
 
     def get(self, name: str) -> str | None:
-        return self._added.get(name, self._known.get(name)) or None
+        return (self._added if name in self._added else self._known).get(name) or None
 
     def note(self, name: str, fingerprint: str) -> None:
         self._added[name] = fingerprint
