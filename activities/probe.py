@@ -11,7 +11,7 @@ from activities.providers.dialect import ModelFacts, Prompt
 from activities.providers.reply import Reply, parse_response
 from activities.providers.stream import StreamReader
 from activities.providers.transport import Exchange, describe, dialect_of, request_body
-from activities.tools.reading import READ_FILE
+from activities.tools import LOCAL_TOOLS
 from sklo.config import Role, RunConfig
 from sklo.history import protocol
 from sklo.history.inspection import Diagnosis
@@ -69,7 +69,7 @@ async def _as_worker(model: _Model) -> tuple[str, str | None]:
     """What the model did, and a cure if that wasn't enough."""
     guide = 'Use it with guidance = "on" and declared inputs and artifacts, or choose a stronger model.'
     task = Message(role="user", content=_TASK)
-    first = await model.reply(_WORKER, [task], READ_FILE.spec)
+    first = await model.reply(_WORKER, [task], LOCAL_TOOLS["read_file"].spec)
     if not any(call.name == "read_file" and "notes.txt" in call.arguments for call in first.calls):
         return "it didn't call the tool that it needed", guide
     call = PastCall(id="probe0001", name="read_file", arguments={"path": "notes.txt"})
@@ -78,7 +78,7 @@ async def _as_worker(model: _Model) -> tuple[str, str | None]:
         Message(role="tool", content=_NOTE, call_id=call.id, tool=call.name),
     ]
     with suppress(protocol.InvalidReply):
-        second = await model.reply(_WORKER, [task, *exchange], READ_FILE.spec)
+        second = await model.reply(_WORKER, [task, *exchange], LOCAL_TOOLS["read_file"].spec)
         if "borealis" in protocol.read_reply(protocol.AgentTurn, second.text).summary.lower():
             return "it called a tool, used the result and kept to the protocol", None
     return "it called the tool, but then gave no valid, right reply", guide

@@ -1,18 +1,18 @@
-"""The local tools. A new one is a module like these and an entry in LOCAL_TOOLS."""
+"""The built-in tools. Each is declared with `@tool` as a plugin's is, but runs in the worker and is given a Scope."""
 
 from activities.tools import command, listing, querying, reading, searching, writing
-from activities.tools.tool import LocalTool
+from activities.tools.tool import LocalTool, built_in
 
 LOCAL_TOOLS: dict[str, LocalTool] = {
     tool.spec.name: tool
     for tool in (
-        listing.LIST_FILES,
-        reading.READ_FILE,
-        searching.SEARCH_FILES,
-        querying.QUERY_FILES,
-        writing.WRITE_FILE,
-        writing.EDIT_FILE,
-        command.RUN_COMMAND,
-        listing.PWD,
+        built_in(listing.list_files),
+        built_in(reading.read_file, opens=True),
+        built_in(searching.search_files),
+        built_in(querying.query_files),
+        built_in(writing.write_file),
+        built_in(writing.edit_file, patches=True),
+        built_in(command.run_command, confined=True),
+        built_in(listing.pwd),
     )
 }

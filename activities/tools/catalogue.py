@@ -34,9 +34,9 @@ async def gather_tools(
     catalogue = Catalogue()
     if "local" in SOURCES[config.tools]:
         catalogue.tools += [tool.spec for tool in LOCAL_TOOLS.values()]
-        named = _is_named(querying.QUERY_FILES.spec.name, config)
-        if not named and not await asyncio.to_thread(querying.is_useful, config):
-            catalogue.tools.remove(querying.QUERY_FILES.spec)
+        query = LOCAL_TOOLS["query_files"].spec
+        if not _is_named(query.name, config) and not await asyncio.to_thread(querying.is_useful, config):
+            catalogue.tools.remove(query)
         catalogue.tools += plugins.specs(await plugins.freeze(config) if plugged is None else plugged)
     if config.mcp_config and any("mcp" in config.sources(role) for role in config.active_roles):
         if parent and parent.servers and parent.config.mcp_config == config.mcp_config:

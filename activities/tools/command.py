@@ -6,10 +6,14 @@ import re
 import shutil
 import signal
 from contextlib import suppress
+from typing import Annotated
+
+from pydantic import Field
 
 from activities.tools import sandbox
-from activities.tools.tool import Output, Runner, Scope, spec, string
+from activities.tools.tool import Output, Scope
 from activities.tools.workspace import ToolError
+from sklo.plugins import tool
 
 _IN_BACKGROUND = re.compile(r"(?<![&>|<])&(?![&>])(?=\s|$|\))(?!.*\bwait\b)|\b(?:nohup|setsid|disown)\b", re.DOTALL)
 """Only a command that has such a job is told of their fate, which saves every other run the words."""
@@ -51,7 +55,9 @@ class _Capture:
         return head.decode(errors="replace") + note + tail.decode(errors="replace")
 
 
-async def run_command(scope: Scope, command: str) -> Output:
+@tool
+async def run_command(scope: Scope, command: Annotated[str, Field(description="Command line")]) -> Output:
+    """Run a shell command and get its output and exit code."""
     words = [shutil.which("bash", path=os.defpath) or "/bin/sh", "-c", command]
     if scope.sandboxed:
         if problem := await asyncio.to_thread(sandbox.problem):
@@ -100,16 +106,3 @@ async def _run(scope: Scope, words: list[str], output: int) -> int | None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         await process.wait()
-
-
-RUN_COMMAND = Runner(
-    spec(
-        "run_command",
-        "Run a shell command and get its output and exit code.",
-        "command",
-        changes=True,
-        command=string("Command line"),
-    ),
-    run_command,
-    confined=True,
-)

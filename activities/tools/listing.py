@@ -1,11 +1,17 @@
 """list_files and pwd."""
 
 import stat
+from typing import Annotated
 
-from activities.tools.tool import Output, Reader, Scope, spec, string
+from pydantic import Field
+
+from activities.tools.tool import Output, Scope
+from sklo.plugins import tool
 
 
-def list_files(scope: Scope, path: str = ".") -> Output:
+@tool(read_only=True)
+def list_files(scope: Scope, path: Annotated[str, Field(description="Folder. Default: .")] = ".") -> Output:
+    """List the files below a folder, with their sizes."""
     workspace = scope.workspace
     top = workspace.existing(path)
     entries = workspace.browse(top) if top.is_dir() else [(workspace.name(top), top.stat(), False)]
@@ -20,11 +26,7 @@ def list_files(scope: Scope, path: str = ".") -> Output:
     return Output(("\n".join(row for _, row in sorted(rows)) or "The folder is empty.") + note)
 
 
-LIST_FILES = Reader(
-    spec("list_files", "List the files below a folder, with their sizes.", path=string("Folder. Default: .")),
-    list_files,
-)
-PWD = Reader(
-    spec("pwd", "Give the absolute path of the working folder."),
-    lambda scope: Output(str(scope.workspace.root)),
-)
+@tool(read_only=True)
+def pwd(scope: Scope) -> Output:
+    """Give the absolute path of the working folder."""
+    return Output(str(scope.workspace.root))

@@ -3,16 +3,18 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Annotated
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from activities.tools import tables
-from activities.tools.tool import Output, Reader, Scope, spec, string
+from activities.tools.tool import Output, Scope
 from activities.tools.workspace import ToolError, Workspace
 from sklo.config import RunConfig
 from sklo.config.inputs import find_inputs
 from sklo.errors import RunError
 from sklo.history.messages import CHARS_PER_TOKEN
+from sklo.plugins import tool
 from sklo.text import clip
 
 MAX_ROWS = 200
@@ -20,7 +22,10 @@ _MOST_NOTES = 8
 _PAGES_IN_CONTEXT = 4
 
 
-def query_files(scope: Scope, sql: str) -> Output:
+@tool(read_only=True)
+def query_files(scope: Scope, sql: Annotated[str, Field(description="Query")]) -> Output:
+    """Count, sum, sort or filter with one DuckDB SELECT. A file is a table: select sum(amount) from 'sales.csv'.
+    A text file has the columns line and text."""
     result = tables.rows(scope.workspace, sql, scope.seconds, MAX_ROWS)
     return Output(as_text(result, scope.output_chars), shown=result.files)
 
@@ -64,15 +69,3 @@ def is_useful(config: RunConfig) -> bool:
         files = map(workspace.file, find_inputs(config))
         return any(tables.is_table(file) or file.stat().st_size > page for file in files)
     return False
-
-
-QUERY_FILES = Reader(
-    spec(
-        "query_files",
-        "Count, sum, sort or filter with one DuckDB SELECT. A file is a table: select sum(amount) from 'sales.csv'. "
-        "A text file has the columns line and text.",
-        "sql",
-        sql=string("Query"),
-    ),
-    query_files,
-)

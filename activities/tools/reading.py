@@ -3,18 +3,31 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from activities.tools import tables
 from activities.tools.querying import as_text
 from activities.tools.textfile import count_lines, guess_note, lines
-from activities.tools.tool import Output, Reader, Scope, integer, spec, string
+from activities.tools.tool import File, Output, Scope
 from activities.tools.workspace import ToolError
+from sklo.plugins import tool
 from sklo.text import clip
 
 _FIRST_ROWS = 8
 
 
-def read_file(scope: Scope, path: str, offset: int = 1, limit: int | None = None, column: int = 1) -> Output:
+@tool(read_only=True)
+def read_file(
+    scope: Scope,
+    path: File,
+    offset: Annotated[int, Field(description="First line, from 1")] = 1,
+    limit: Annotated[int | SkipJsonSchema[None], Field(description="Number of lines")] = None,
+    column: Annotated[int, Field(description="Where to go on in a cut line")] = 1,
+) -> Output:
+    """Read a text file or document. Each line is shown after its number, which is not part of the file."""
     if offset < 0 or column < 0 or (limit is not None and limit < 1):
         raise ToolError("offset and column count from 1, and limit must be at least 1.")
     file = scope.workspace.file(path)
@@ -69,18 +82,3 @@ def _how_to_read_on(position: tuple[int, int] | None) -> str:
             return f"\n[There is more. Read on with offset={line}.]"
         case _:
             return "\n[This line is cut. Read on with offset={} and column={}.]".format(*position)
-
-
-READ_FILE = Reader(
-    spec(
-        "read_file",
-        "Read a text file or document. Each line is shown after its number, which is not part of the file.",
-        "path",
-        path=string("File"),
-        offset=integer("First line, from 1"),
-        limit=integer("Number of lines"),
-        column=integer("Where to go on in a cut line"),
-    ),
-    read_file,
-    opens=True,
-)

@@ -5,12 +5,15 @@ import stat
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
 
 import regex
+from pydantic import Field
 
 from activities.tools.textfile import BinaryFile, blocks, guess_note
-from activities.tools.tool import Output, Reader, Scope, spec, string
+from activities.tools.tool import Output, Scope
 from activities.tools.workspace import ToolError
+from sklo.plugins import tool
 
 _SECONDS_A_BLOCK = 4
 _SHOWN_AROUND = 200
@@ -22,7 +25,13 @@ _KEY_SOUGHT_BYTES = 65536
 _RECURSION = regex.compile(r"(?<!\\)\(\?(?:R\)|[+-]?\d+\)|&|P[>&])")
 
 
-def search_files(scope: Scope, pattern: str, path: str = ".") -> Output:
+@tool(read_only=True)
+def search_files(
+    scope: Scope,
+    pattern: Annotated[str, Field(description="Regular expression")],
+    path: Annotated[str, Field(description="File or folder. Default: .")] = ".",
+) -> Output:
+    """Find the lines that match a regular expression. A lowercase pattern ignores case."""
     compiled, notes = _compile(pattern)
     deadline = time.monotonic() + scope.seconds
     rows: list[str] = []
@@ -110,15 +119,3 @@ def _matches(path: Path, pattern: "regex.Pattern[str]", seconds: float) -> Itera
 
 def _left(deadline: float) -> float:
     return max(deadline - time.monotonic(), 0.001)
-
-
-SEARCH_FILES = Reader(
-    spec(
-        "search_files",
-        "Find the lines that match a regular expression. A lowercase pattern ignores case.",
-        "pattern",
-        pattern=string("Regular expression"),
-        path=string("File or folder. Default: ."),
-    ),
-    search_files,
-)

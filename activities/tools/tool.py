@@ -3,11 +3,17 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from activities.tools.workspace import Workspace
 from sklo.history.messages import ToolSpec
 from sklo.history.work import ToolTraits
-from sklo.record import JsonObject
+from sklo.plugins import Tool, declared
+from sklo.plugins.loading import describe_tool
+
+File = Annotated[str, Field(description="File")]
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,29 @@ class Runner:
 LocalTool = Reader | Writer | Runner
 
 
+def built_in(function: Callable[..., Any], **details: bool) -> LocalTool:
+    """The kind of tool that a function's `@tool` declares, with those of its fields that only a built-in can set."""
+    if not isinstance(marked := declared(function), Tool):
+        raise TypeError(f"{function.__name__} is not marked with @tool")
+    described = describe_tool(marked, None)
+    schema: Any = described.parameters
+    # Each word is sent in every request, so defaults and the like are left out.
+    properties = {name: {key: of[key] for key in ("type", "description")} for name, of in schema["properties"].items()}
+    spec = ToolSpec(
+        name=described.name,
+        description=" ".join(described.description.split()),
+        parameters={"type": "object", "properties": dict(properties), "required": schema.get("required", [])},
+        changes=marked.effect != "reads",
+    )
+    match marked.effect:
+        case "reads":
+            return Reader(spec, function, **details)
+        case "writes":
+            return Writer(spec, function, **details)
+        case "unknown":
+            return Runner(spec, function, **details)
+
+
 def traits(spec: ToolSpec, tool: LocalTool | None) -> ToolTraits:
     """All that the workflow knows of a tool, and holds and previews its calls by. None stands for an MCP server's."""
     match tool:
@@ -79,16 +108,3 @@ def traits(spec: ToolSpec, tool: LocalTool | None) -> ToolTraits:
         case Runner(confined=True):
             return ToolTraits(source=spec.source, changes=spec.changes, reach="sandbox")
     return ToolTraits(source=spec.source, changes=spec.changes, reach="anything")
-
-
-def spec(name: str, description: str, *required: str, changes: bool = False, **properties: JsonObject) -> ToolSpec:
-    parameters: JsonObject = {"type": "object", "properties": dict(properties), "required": list(required)}
-    return ToolSpec(name=name, description=description, parameters=parameters, changes=changes)
-
-
-def string(description: str) -> JsonObject:
-    return {"type": "string", "description": description}
-
-
-def integer(description: str) -> JsonObject:
-    return {"type": "integer", "description": description}

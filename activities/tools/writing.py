@@ -1,16 +1,19 @@
-"""write_file and edit_file."""
+"""write_file and edit_file. Both keep a file's encoding, BOM and line endings, unless a whole text brings its own."""
 
 import stat
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import regex
+from pydantic import Field
 
 from activities.tools import damage
-from activities.tools.tool import Change, Scope, Writer, spec, string
+from activities.tools.tool import Change, File, Scope
 from activities.tools.workspace import ToolError
 from sklo.atomic import write_atomically
+from sklo.plugins import tool
 from sklo.store import diffs
 from sklo.text import BOM, clip, encoding_of
 
@@ -50,8 +53,9 @@ def _errors(encoding: str) -> str:
     return "surrogatepass" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
 
 
-def write_file(scope: Scope, path: str, content: str) -> Change:
-    """A rewrite keeps the file's encoding and BOM, and its line endings unless the text brings its own."""
+@tool(writes=True)
+def write_file(scope: Scope, path: File, content: Annotated[str, Field(description="The whole text")]) -> Change:
+    """Create a file, or replace all of its content."""
     if path.endswith("/"):
         raise ToolError(f"{path} names a folder. Name a file; its folders are made as needed.")
     file = scope.workspace.writable(path)
@@ -66,8 +70,14 @@ def write_file(scope: Scope, path: str, content: str) -> Change:
     return Change(file, saved.encode(path, content if old == saved.text else BOM + content.removeprefix(BOM)))
 
 
-def edit_file(scope: Scope, path: str, old: str, new: str) -> Change:
-    """Keeps the file's encoding, BOM and line endings."""
+@tool(writes=True)
+def edit_file(
+    scope: Scope,
+    path: File,
+    old: Annotated[str, Field(description="Exact text that is in the file once")],
+    new: Annotated[str, Field(description="Text to put in its place")],
+) -> Change:
+    """Replace one passage of a file."""
     scope.workspace.file(path)
     file = scope.workspace.writable(path)
     if file.stat().st_size > MAX_EDIT_BYTES:
@@ -126,32 +136,3 @@ def diff(change: Change, name: str) -> str:
         return f"{name}: {size:,} bytes are replaced by {len(change.content):,}, too many to show as a diff.\n"
     hunks = diffs.of_bytes(change.path.read_bytes() if exists else b"", change.content)
     return f"--- {name if exists else '/dev/null'}\n+++ {name}\n{hunks}" if hunks else f"{name}: no line changes.\n"
-
-
-WRITE_FILE = Writer(
-    spec(
-        "write_file",
-        "Create a file, or replace all of its content.",
-        "path",
-        "content",
-        changes=True,
-        path=string("File"),
-        content=string("The whole text"),
-    ),
-    write_file,
-)
-EDIT_FILE = Writer(
-    spec(
-        "edit_file",
-        "Replace one passage of a file.",
-        "path",
-        "old",
-        "new",
-        changes=True,
-        path=string("File"),
-        old=string("Exact text that is in the file once"),
-        new=string("Text to put in its place"),
-    ),
-    edit_file,
-    patches=True,
-)

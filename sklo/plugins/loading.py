@@ -1,8 +1,9 @@
-"""Imports a plugin and says what it declares. Only a plugin's own process does this."""
+"""Imports a plugin and says what it declares. Only a plugin's own process imports it."""
 
 import inspect
 import re
 import sys
+from functools import partial
 from hashlib import sha256
 from importlib.metadata import EntryPoint
 from importlib.util import find_spec
@@ -47,7 +48,7 @@ def load(plugin: Plugin) -> list[Tool | Assertion]:
 
 
 def describe(plugin: Plugin, members: list[Tool | Assertion]) -> Plugin:
-    tools = tuple(_described(member) for member in members if isinstance(member, Tool))
+    tools = tuple(describe_tool(member) for member in members if isinstance(member, Tool))
     assertions = tuple(member.function.__name__ for member in members if isinstance(member, Assertion))
     return plugin.model_copy(update={"tools": tools, "assertions": assertions})
 
@@ -67,7 +68,8 @@ def _execute(plugin: Plugin) -> ModuleType:
     return module
 
 
-def _described(tool: Tool) -> PluginTool:
+def describe_tool(tool: Tool, *given: object) -> PluginTool:
+    """`given` stands for the first arguments, if those don't come from the model."""
     function: Any = tool.function
     name, parameters = function.__name__, inspect.signature(function).parameters
     if not _NAME.fullmatch(name):
@@ -76,5 +78,5 @@ def _described(tool: Tool) -> PluginTool:
         raise SkloError(f"the tool {name} takes {odd}, but a model gives each argument by its name")
     if tool.effect == "writes" and "path" not in parameters:
         raise SkloError(f"the tool {name} writes, so it needs an argument named path")
-    schema = TypeAdapter(function).json_schema(schema_generator=_Untitled)
+    schema = TypeAdapter(partial(function, *given) if given else function).json_schema(schema_generator=_Untitled)
     return PluginTool(name=name, description=inspect.getdoc(function) or name, parameters=schema, effect=tool.effect)

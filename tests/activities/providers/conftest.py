@@ -2,7 +2,7 @@ import pytest
 
 from activities.host import Host
 from activities.model_calls import _Attempt
-from activities.tools.reading import READ_FILE
+from activities.tools import LOCAL_TOOLS
 from sklo.config import RunConfig
 from sklo.history.messages import Message, Transcript
 from sklo.history.work import ModelRequest, Position, Setup
@@ -21,7 +21,9 @@ class Bench:
         role = self.model.settings(provider)["roles"]["worker"] | options
         config = RunConfig(goal="Look.", roles={"worker": role})
         empty = {"inputs": (), "contracts": {}, "servers": {}, "sandboxed": False, "output_limits": output_limits or {}}
-        setup = Setup(version="0", config=config, systems={"worker": "Work."}, tools=(READ_FILE.spec,), **empty)
+        setup = Setup(
+            version="0", config=config, systems={"worker": "Work."}, tools=(LOCAL_TOOLS["read_file"].spec,), **empty
+        )
         self.setup = self.host.store.save(setup)
 
     async def ask(self, transcript=None, **ask):

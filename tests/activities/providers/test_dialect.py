@@ -2,7 +2,7 @@ import pytest
 
 from activities.providers import PROVIDERS
 from activities.providers.dialect import Prompt
-from activities.tools.reading import READ_FILE
+from activities.tools import LOCAL_TOOLS
 from sklo.config import Role
 from sklo.history.messages import Message, PastCall
 
@@ -50,9 +50,9 @@ def test_openai_itself_gets_the_newer_name_for_the_limit():
 
 
 def test_anthropic_gets_results_at_the_start_of_the_next_user_message():
-    sent = body("anthropic", tools=[READ_FILE.spec])
+    sent = body("anthropic", tools=[LOCAL_TOOLS["read_file"].spec])
     assert (sent["system"], sent["temperature"], sent["max_tokens"]) == ("Be brief.", 1, 99) and "seed" not in sent
-    assert sent["tools"][0]["input_schema"] == READ_FILE.spec.parameters
+    assert sent["tools"][0]["input_schema"] == LOCAL_TOOLS["read_file"].spec.parameters
     assert [message["content"] for message in sent["messages"][1:]] == [
         [{"type": "tool_use", "id": "c1", "name": "read_file", "input": {"path": "a"}}],
         [

@@ -13,7 +13,7 @@ from activities.providers.reply import parse_response
 from activities.providers.stream import StreamReader
 from activities.providers.transport import Exchange, describe, dialect_of
 from activities.template_check import template_fault
-from activities.tools.reading import READ_FILE
+from activities.tools import LOCAL_TOOLS
 from sklo import settings
 from sklo.config import Limits, Role
 from sklo.history.messages import Message, PastCall
@@ -125,7 +125,7 @@ async def test_the_context_size_and_the_lack_of_tool_support_are_learnt(http, ro
 
 
 async def test_ollama_refuses_tools_and_an_unknown_model(http, roles):
-    assert (await ask(http, roles["ollama"], HELLO, tools=[READ_FILE.spec]))[0].fault.kind == "no_tools"
+    assert (await ask(http, roles["ollama"], HELLO, tools=[LOCAL_TOOLS["read_file"].spec]))[0].fault.kind == "no_tools"
     fault = (await ask(http, roles["ollama"].model_copy(update={"model": "absent"}), HELLO))[0].fault
     assert fault.kind == "permanent" and "ollama pull" in fault.message
 
