@@ -78,5 +78,6 @@ def describe_tool(tool: Tool, *given: object) -> PluginTool:
         raise SkloError(f"the tool {name} takes {odd}, but a model gives each argument by its name")
     if tool.effect == "writes" and "path" not in parameters:
         raise SkloError(f"the tool {name} writes, so it needs an argument named path")
-    schema = TypeAdapter(partial(function, *given) if given else function).json_schema(schema_generator=_Untitled)
+    called: Any = partial(function, *given) if given else function
+    schema = TypeAdapter(called).json_schema(schema_generator=_Untitled)
     return PluginTool(name=name, description=inspect.getdoc(function) or name, parameters=schema, effect=tool.effect)
