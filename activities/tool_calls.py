@@ -62,7 +62,7 @@ class _Call:
             chars = min(chars, context * CHARS_PER_TOKEN // _SHARE_OF_CONTEXT)
         workspace = run.workspace.with_inputs(request.protected)
         self.scope = Scope(workspace, chars, config.limits.tool_seconds, run.setup.sandboxed, bool(request.read_only))
-        self.seen = Sightings(host.store, request.seen)
+        self.seen = Sightings(host.store, request.seen, request.opened)
         self.watch = effects.Watch(host.store, workspace, run.credentials, request.watched or ())
         self.receipts = Receipts(host.store, activity.info().workflow_id or "")
 
@@ -99,10 +99,8 @@ class _Call:
     def _read(self, tool: Reader) -> ToolOutcome:
         try:
             output = tool.run(self.scope, **self._arguments())
-            if tool.opens:
-                for name in output.shown:
-                    self.seen.note(name, fingerprint(self.scope.workspace.root / name))
-            return self._outcome(output)
+            opened = {name: fingerprint(self.scope.workspace.root / name) for name in output.shown if tool.opens}
+            return self._outcome(output).model_copy(update={"opened": opened or None})
         except (ToolError, OSError) as error:
             return self._outcome(self._failure(error))
 

@@ -14,9 +14,10 @@ _BOMS = (
 )
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ACCIDENTS = re.compile(
-    r"(?=\d)(?:(?<![\d.])(?:\d+[hm] ?){0,2}\d+(?:[.,]\d+)? ?(?:[mµun]?s|secs?|seconds?)\b|0x[0-9a-f]{6,}"
-    r"|(?<!\d)(?:\d{4}-\d\d-\d\d[Tt ])?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?|\.\d+)"
-    r"|(?<![\d.])1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?!\d))"
+    r"(?=\d)(?:0x[0-9a-f]{6,}|(?<!\d)(?=\d++[-.,: hmµuns]|\d{10})"  # The lookahead passes over most numbers at once.
+    r"(?:(?<!\.)(?:\d+[hm] ?){0,2}\d+(?:[.,]\d+)? ?(?:[mµun]?s|secs?|seconds?)\b"
+    r"|(?:\d{4}-\d\d-\d\d[Tt ])?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?|\.\d+)"
+    r"|(?<!\.)1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?!\d)))"
 )
 BOM = "\ufeff"
 SAMPLE_BYTES = 65536

@@ -7,7 +7,7 @@ from sklo.config import RunConfig
 from sklo.history.events import ApprovalRequested, HeldCall
 from sklo.history.messages import ToolCall
 from sklo.history.operations import CALL_TOOL, PREVIEW
-from sklo.history.state import Conversation, StepRecord
+from sklo.history.state import FILES_REMEMBERED, Conversation, StepRecord
 from sklo.history.work import Preview, ToolOutcome, ToolRequest, ToolTraits
 from sklo.record import Body
 from sklo.text import one_line
@@ -76,7 +76,8 @@ async def make(
         protected=tuple(state.inputs) or None,
         output_chars=output_chars,
         context_size=state.context_sizes.get(talk.role),
-        seen=state.seen,
+        seen=state.seen if traits.changes else None,
+        opened=dict(state.opened) if traits.changes and state.opened else None,
         snapshot=state.snapshot if opaque and traits.changes else None,
     )
     refusal = refusal or (call.problem and f"Error: {call.name} was not run: {call.problem}")
@@ -130,7 +131,13 @@ async def _preview(request: ToolRequest, traits: ToolTraits) -> Preview:
 def _credit(run: Runtime, deed: str, outcome: ToolOutcome) -> None:
     """Keeps what a call read and wrote, for the checks, and a line on it, for the validator."""
     state = run.state
-    state.seen = outcome.seen or state.seen
+    if outcome.seen:
+        state.seen, state.opened = outcome.seen, {}
+    for name, fingerprint in (outcome.opened or {}).items():
+        state.opened.pop(name, None)
+        state.opened[name] = fingerprint
+        if len(state.opened) > FILES_REMEMBERED:
+            del state.opened[next(iter(state.opened))]
     if outcome.read:
         state.unread = [name for name in state.unread if name not in outcome.read]
     if outcome.written:

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, Protocol
 from urllib.parse import urlsplit
 
@@ -112,8 +113,12 @@ def conversation(prompt: Prompt) -> list[Message]:
 
 
 def is_at(role: Role, *domains: str) -> bool:
-    host = f".{urlsplit(role.endpoint or '').hostname}"
-    return host.endswith(tuple(f".{domain}" for domain in domains))
+    return _is_under(role.endpoint or "", domains)
+
+
+@lru_cache
+def _is_under(endpoint: str, domains: tuple[str, ...]) -> bool:
+    return f".{urlsplit(endpoint).hostname}".endswith(tuple(f".{domain}" for domain in domains))
 
 
 def effort(thinking: Thinking) -> str:

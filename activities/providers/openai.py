@@ -187,12 +187,8 @@ def _message(message: Message, deepseek: bool, google: bool) -> dict[str, object
         if not signatures and google:
             signatures = {message.calls[0].id: _UNSIGNED}
         wire["tool_calls"] = [
-            given(
-                id=call.id,
-                type="function",
-                function={"name": call.name, "arguments": compact(call.arguments)},
-                extra_content=signatures.get(call.id),
-            )
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": compact(call.arguments)}}
+            | ({"extra_content": signatures[call.id]} if call.id in signatures else {})
             for call in message.calls
         ]
     if message.role == "tool":

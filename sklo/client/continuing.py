@@ -54,6 +54,7 @@ async def continue_run(
         memory=last.memory,
         unread=[name for name in find_inputs(config) if name not in read],
         seen=last.seen,
+        opened=last.opened,
         snapshot=last.snapshot,
     )
     resume = Resume(reason="fork", state=state, continues=trace.id)

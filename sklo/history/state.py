@@ -8,6 +8,8 @@ from sklo.history.messages import ToolCall, Transcript
 from sklo.history.protocol import AgentTurn
 from sklo.record import Actor, Body, Record, Ref, RoleName
 
+FILES_REMEMBERED = 300
+
 
 class Mutable(BaseModel):
     model_config = ConfigDict(defer_build=True)
@@ -145,5 +147,7 @@ class RunState(Mutable):
     snapshot: Ref | None = None
     seen: Ref | None = None
     """Fingerprints of the files as the worker last saw them."""
+    opened: dict[str, str] = Field(default_factory=dict)
+    """Those of its later reads. The next changing call adds them to `seen`, so that a read stores nothing."""
     baseline: Ref | None = None
     """The workspace before the first turn, which a fork inherits. A run of the released format gets it late."""

@@ -227,6 +227,8 @@ class ToolRequest(Record):
     snapshot: Ref | None = None
     """The last checkpoint's, for a call whose effects have to be looked for."""
     seen: Ref | None = None
+    opened: dict[str, str] | None = None
+    """With `seen`, the files as the worker last saw them. Only a changing call is told."""
 
 
 class ToolOutcome(Record):
@@ -241,7 +243,9 @@ class ToolOutcome(Record):
     edits: Ref | None = None
     """What a changing call did to the workspace."""
     seen: Ref | None = None
-    """The files as the worker has now seen them, if this call changed that."""
+    """The files as the worker has now seen them, if this changing call altered that."""
+    opened: dict[str, str] | None = None
+    """A fingerprint of each file that this read showed."""
     gist: str | None = None
     """A hash of a long output without its timings, by which a repeated one is known."""
     interrupted: bool | None = None

@@ -4,10 +4,10 @@ from functools import cached_property
 
 from pydantic import Field
 
+from sklo.history.state import FILES_REMEMBERED
 from sklo.record import Record, Ref
 from sklo.store.objects import Store
 
-_REMEMBERED = 300
 _LONGEST_CHAIN = 100
 FORGOTTEN = ""
 
@@ -22,11 +22,11 @@ class Seen(Record):
 
 
 class Sightings:
-    """What had been seen at `head`, and what one call adds to that."""
+    """What had been seen at `head`, what was `opened` since, and what one call adds to that."""
 
-    def __init__(self, store: Store, head: Ref | None) -> None:
+    def __init__(self, store: Store, head: Ref | None, opened: dict[str, str] | None = None) -> None:
         self._store, self._head = store, head
-        self._added: dict[str, str] = {}
+        self._added = dict(opened or {})
 
     def get(self, name: str) -> str | None:
         return (self._added if name in self._added else self._known).get(name) or None
@@ -59,4 +59,4 @@ def _folded(layers: list[dict[str, str]]) -> dict[str, str]:
             files.pop(name, None)
             if fingerprint != FORGOTTEN:
                 files[name] = fingerprint
-    return dict(list(files.items())[-_REMEMBERED:])
+    return dict(list(files.items())[-FILES_REMEMBERED:])

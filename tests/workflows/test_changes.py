@@ -79,6 +79,22 @@ async def test_a_write_over_an_unseen_change_is_refused_until_the_file_is_read_a
     assert [event["ok"] for event in await sklo.events("tool.result")] == [True] * 4 + [False, True, True]
 
 
+async def test_what_was_only_read_is_remembered_across_continue_as_new_and_other_writes(sklo):
+    names = [f"{number}.md" for number in range(12)]
+    for name in names:
+        (sklo.work / name).write_text("tent\n")
+    reads = [call("read_file", path=name) for name in names]
+    writes = [write(name, "map\n") for name in ("0.md", "1.md", "2.md")]
+    await sklo.start([*reads, turn("wait", signal="GO"), *writes, DONE], limits={"history_events": 100})
+    await sklo.waiting()
+    for name in ("0.md", "2.md"):
+        (sklo.work / name).write_text("insulin\n")
+    await sklo.signal("GO")
+    await sklo.wait()
+
+    assert [(sklo.work / name).read_text() for name in names[:3]] == ["insulin\n", "map\n", "insulin\n"]
+
+
 async def test_an_approval_covers_only_the_diff_that_was_shown(sklo):
     (file := sklo.work / "a.md").write_text("tent\n")
     await sklo.start([write("a.md", "map\n"), DONE], approval="changes")

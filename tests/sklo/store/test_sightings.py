@@ -20,7 +20,7 @@ def test_the_latest_sighting_of_each_file_is_found():
     assert seen.save() is None
 
 
-def test_a_read_does_not_store_the_earlier_ones_again():
+def test_a_call_does_not_store_the_earlier_ones_again():
     store, heads = Store(), [None]
     with store.in_bulk():
         for number in range(200):
