@@ -50,10 +50,14 @@ class Poll:
         return self.said is not None and same(self.said, self.alone) and occurs(self.first, source) and not overlap
 
 
-def choose(poll: Poll, source: str) -> Choice | Doubt:
+def choose(poll: Poll, source: str, event: str = "") -> Choice | Doubt:
+    """`event` is the lines of a log in which the object's other values stand together."""
     answers = poll.answers
     if len(answers) == 1:
         return Choice(poll.first, "the only usable answer")
+    beside = [answer for answer in answers if occurs(answer, event)]
+    if 0 < len(beside) < len(answers) and all(same(answer, beside[0]) for answer in beside):
+        return Choice(beside[0], "the only answer that stands in one event with the object's other values")
     if poll.is_split(source):
         if poll.run_off is None:
             return Doubt("the model changed its mind between two values of the inputs")

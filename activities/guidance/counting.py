@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from activities.guidance import questions
-from activities.guidance.choosing import Poll, occurs
+from activities.guidance.choosing import Poll, agreed, occurs
 from activities.guidance.excerpts import Excerpt, Line
 from activities.guidance.job import Choice, Doubt, Job
 from activities.guidance.marks import explains, having, marks, varied
@@ -36,11 +36,13 @@ def count(job: Job, name: str, field: Field, poll: Poll, everything: Excerpt) ->
     is_stated = poll.is_unanimous and occurs(poll.first, job.excerpt.text)
     if field.get("type") not in ("integer", "number") or "enum" in field or len(lines) < _FEWEST_LINES:
         return None
-    if not isinstance(poll.first, int) or (is_stated and not 0 <= poll.first <= len(lines)):
+    no_counts = [one for one in poll.answers if occurs(one, job.excerpt.text) and one not in range(len(lines) + 1)]
+    if not isinstance(poll.first, int) or 1 < len(no_counts) == len(poll.answers):
         return None
     if not is_tally(job, name, field):
         return None
-    if not (found := _lines_that_count(job, name, questions.description(name, field), everything)):
+    what = questions.description(name, field)
+    if not (found := _lines_that_count(job, name, what, everything, by_eye=agreed(poll.answers))):
         return None
     if isinstance(found, Doubt):
         return None if is_stated else found
@@ -50,7 +52,7 @@ def count(job: Job, name: str, field: Field, poll: Poll, everything: Excerpt) ->
         if job.ask(questions.line_states(job, name, field, stated, poll.first)).yes is not False:
             return None
     job.computed.append(questions.pointer(name))
-    return Choice(total, f"the runtime counted the lines {_with(found)}, which the model also picks one by one")
+    return Choice(total, f"the runtime counted the lines {_with(found)}, and a second way of asking agrees")
 
 
 def most_frequent(job: Job, name: str, field: Field, poll: Poll, everything: Excerpt) -> Choice | Doubt | None:
@@ -87,9 +89,17 @@ def _tally(sort: re.Pattern[str], lines: Sequence[Line]) -> Counter[str]:
 
 
 def _lines_that_count(
-    job: Job, name: str, what: str, everything: Excerpt, apart_from: re.Pattern[str] | None = None
+    job: Job,
+    name: str,
+    what: str,
+    everything: Excerpt,
+    apart_from: re.Pattern[str] | None = None,
+    by_eye: object = None,
 ) -> list[str] | Doubt | None:
-    """The marks that the model chooses, if they fit the lines that it picks one by one. None if it chooses none."""
+    """The marks that the model chooses, if they fit the lines that it picks one by one. None if it chooses none.
+
+    Where the picks fit nothing, its own count may still bear the marks out. It never speaks against them.
+    """
     lines, shown = [line for line in everything.lines if line.text.strip()], sample(job, everything)
     settled = [one.chosen.strip('"') for one in job.decisions if one.chosen and one.chosen.startswith('"')]
     own = [
@@ -111,6 +121,8 @@ def _lines_that_count(
         return chosen
     if (again := choose(picked[:_SAMPLES])) and explains(again, choices, asked, picked):
         return again
+    if by_eye == len(having(lines, chosen)):
+        return chosen
     return Doubt(f"the model says to count the lines {_with(chosen)}, but one by one it picks others")
 
 

@@ -1,10 +1,12 @@
 """A flat object: the model is asked for the whole, then for each field in a sentence, then alone if need be."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pydantic import JsonValue
 
+from activities.grounding import moments
 from activities.grounding.literals import literals
 from activities.guidance import counting, questions
 from activities.guidance.choosing import Poll, choose, occurs, same
@@ -60,19 +62,29 @@ def settle(job: Job, fields: Fields, first: Mapping[str, JsonValue], everything:
     values = dict(first)
     for name, field in fields.items():
         if "const" not in field and fits(values.get(name), field):  # The assertions will say what is wrong with others.
-            choice = settle_one(job, name, field, values[name], everything)
+            others = [value for key, value in values.items() if key != name]
+            choice = settle_one(job, name, field, values[name], everything, others)
             if isinstance(choice, Doubt):
                 return choice
             values[name] = choice.value
     return Choice(values, "")
 
 
-def settle_one(job: Job, name: str, field: Field, first: JsonValue, everything: Excerpt) -> Choice | Doubt:
+def settle_one(
+    job: Job, name: str, field: Field, first: JsonValue, everything: Excerpt, others: Sequence[JsonValue] = ()
+) -> Choice | Doubt:
+    """`others` are the values of the same object's other fields."""
     poll = _poll(job, name, field, first) if job.excerpt.is_whole else Poll(first)
     counted = counting.most_frequent if isinstance(first, str) else counting.count
-    by_eye = choose(poll, f"{job.brief}\n{job.excerpt.text}") if job.excerpt.is_whole else _ONLY_A_SAMPLE
+    by_eye = choose(poll, job.source, _event(job.excerpt, others)) if job.excerpt.is_whole else _ONLY_A_SAMPLE
     choice = counted(job, name, field, poll, everything) or by_eye
     return conclude(job, name, poll.answers, choice)
+
+
+def _event(excerpt: Excerpt, values: Sequence[JsonValue]) -> str:
+    """The lines of a log that hold all these values, if there are several to go by."""
+    events = (line.text for line in excerpt.lines if len(values) > 1 and moments.leading(line.text)[0])
+    return "\n".join(text for text in events if occurs(list(values), text))
 
 
 def conclude(job: Job, name: str, answers: Sequence[JsonValue], choice: Choice | Doubt) -> Choice | Doubt:
@@ -94,7 +106,7 @@ def _poll(job: Job, name: str, field: Field, first: JsonValue) -> Poll:
         return given if fits(given, field) else None
 
     sentence = clip(job.ask(questions.in_a_sentence(job, name, field)).text.strip(), _SENTENCE_CHARS)
-    said = first if occurs(first, sentence) else value(sentence) if sentence else None
+    said = first if occurs(first, sentence) else _alike(first, sentence) or (value(sentence) if sentence else None)
     if not (same(said, first) or isinstance(said, bool) or "enum" in field or occurs(said, sentence)):
         said = None  # Asked for the value in "The text doesn't say", a model makes one up.
     if same(said, first) and (isinstance(first, bool) or "enum" in field or occurs(first, job.excerpt.text)):
@@ -102,8 +114,17 @@ def _poll(job: Job, name: str, field: Field, first: JsonValue) -> Poll:
     alone = value()
     if occurs(said, str(alone)) and not occurs(first, str(alone)) and isinstance(alone, str):
         alone = said  # It gave that value with the words around it.
+    elif occurs(alone, sentence) and not occurs(first, sentence) and not occurs(alone, str(said)):
+        said = alone  # The sentence bears it out, whatever else the model took from that.
     poll = Poll(first, said, alone)
-    return replace(poll, run_off=_run_off(job, name, field, [first, said])) if poll.is_split(job.excerpt.text) else poll
+    return replace(poll, run_off=_run_off(job, name, field, [first, said])) if poll.is_split(job.source) else poll
+
+
+def _alike(value: JsonValue, sentence: str) -> str | None:
+    """The one time, date or code in a sentence that differs from the value only in its digits."""
+    form = re.sub(r"\d", "0", value) if isinstance(value, str) else None
+    alike = {found.written for found in literals(sentence) if re.sub(r"\d", "0", found.written) == form}
+    return alike.pop() if len(alike) == 1 else None
 
 
 def _run_off(job: Job, name: str, field: Field, values: Sequence[JsonValue]) -> JsonValue:

@@ -62,6 +62,11 @@ class Job:
         return "\n".join([self.goal, *self.request.said])
 
     @property
+    def source(self) -> str:
+        """All that a value may be copied from."""
+        return f"{self.brief}\n{self.excerpt.text}"
+
+    @property
     def remarks(self) -> list[str]:
         """The step, notes, what people said, and why the last draft was refused."""
         request = self.request

@@ -119,6 +119,48 @@ def test_a_run_off_shows_the_line_that_ties_the_tasks_code_to_a_record(draft):
     assert any("in words" in prompt.about and "RF-11" not in prompt.text for prompt in draft.asked)
 
 
+@pytest.mark.parametrize(("when", "expected"), [("09:00:0{} ", "J-2"), ("", None)])
+def test_of_differing_answers_the_one_in_the_same_event_as_the_other_values_is_taken(draft, when, expected):
+    rows = ("J-1 by ana done", "J-2 by eva lost", "J-3 by eva done")
+    log = "".join(f"{when.format(at)}{row}\n" for at, row in enumerate(rows))
+    schema = {"type": "object", "properties": {name: {"type": "string"} for name in ("job", "user", "state")}}
+
+    def model(prompt):
+        if prompt.about == "out.json":
+            return {"job": "J-1", "user": "eva", "state": "lost"}
+        if not prompt.schema:
+            return "It is J-2, which eva lost."
+        return {"answer": "J-3" if "J-3" in prompt.text else "J-2"}
+
+    found = draft({"a.log": log}, model, schema)
+    assert json.loads(found)["job"] == expected if expected else isinstance(found, Doubt)
+
+
+def test_a_value_given_alone_is_borne_out_by_the_sentence_that_holds_it(draft):
+    def model(prompt):
+        if not prompt.schema:
+            return "Eva is on duty on Friday."
+        return {"x": "nobody", "answer": "Eva" if "Monday" in prompt.text else "Friday"}
+
+    assert json.loads(draft({"a.txt": "Monday: Ana\nFriday: Eva\n"}, model, one_field("string"))) == {"x": "Eva"}
+
+
+def test_a_time_is_taken_whole_from_a_sentence(draft):
+    def model(prompt):
+        answer = "09:00" if prompt.text.startswith("It stopped") else "09:00:07"
+        return {"x": "09:00:59", "answer": answer} if prompt.schema else "It stopped at 09:00:07."
+
+    assert json.loads(draft({"a.log": "09:00:07 stopped\n"}, model, one_field("string"))) == {"x": "09:00:07"}
+
+
+def test_a_first_answer_that_only_the_task_holds_gets_a_run_off_too(draft):
+    def model(prompt):
+        return {"x": "Friday's", "answer": "Eva"} if prompt.schema else "It is Eva."
+
+    found = draft({"a.txt": "Mon: Ana\nFri: Eva\n"}, model, one_field("string"), said=("Friday's duty.",))
+    assert json.loads(found) == {"x": "Eva"}
+
+
 def counting(by_eye, words, counts, states="no"):
     def model(prompt):
         if "one line" in prompt.about:
@@ -136,6 +178,7 @@ def test_the_runtime_counts_the_lines_that_two_ways_of_asking_pick(draft):
     files = {"t.txt": "a ok\nb zlyhal\nc zlyhal\nd ok\ne zlyhal\n"}
     assert json.loads(draft(files, counting(2, "zlyhal", "zlyhal"), one_field("integer"))) == {"x": 3}
     assert isinstance(draft(files, counting(2, "zlyhal", "ok"), one_field("integer")), Doubt)
+    assert json.loads(draft(files, counting(3, "zlyhal", "ok"), one_field("integer"))) == {"x": 3}
 
 
 def test_a_line_that_the_model_misses_one_by_one_is_still_counted(draft):
