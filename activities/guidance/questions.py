@@ -27,6 +27,8 @@ _SCHEMA_CHARS = 4000
 _MOST_ITEMS = 4
 _ASSISTANT = "You are a helpful AI assistant."
 _YES_OR_NO = "Answer yes or no."
+_FORMATS = {"date": "YYYY-MM-DD", "time": "HH:MM:SS", "date-time": "YYYY-MM-DDTHH:MM:SS"}
+"""A server forces these on a reply. A model that isn't told starts with the day, and is made to call that the year."""
 
 
 def description(name: str, field: Field) -> str:
@@ -35,6 +37,8 @@ def description(name: str, field: Field) -> str:
     text = str(field.get("description") or field.get("title") or f"the {name.replace('_', ' ')} that my task asks for")
     text, choices = text.strip().rstrip(".?"), field.get("enum")
     text = text[:1].lower() + text[1:] if text[1:2].islower() else text
+    if form := _FORMATS.get(str(field.get("format"))):
+        text = text if form in text else f"{text}, as {form}"
     is_listed = isinstance(choices, list) and len(choices) < 13
     return f"{text}, one of: {', '.join(map(str, choices))}" if isinstance(choices, list) and is_listed else text
 

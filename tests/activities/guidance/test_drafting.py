@@ -161,6 +161,12 @@ def test_a_first_answer_that_only_the_task_holds_gets_a_run_off_too(draft):
     assert json.loads(found) == {"x": "Eva"}
 
 
+def test_the_model_is_told_the_format_that_a_server_will_force_on_it(draft):
+    schema = {"type": "object", "properties": {"x": {"type": "string", "format": "date"}}}
+    draft({"a.txt": "Issued 4 March 2026\n"}, lambda _: {"x": "2026-03-04", "answer": "2026-03-04"}, schema)
+    assert all("as YYYY-MM-DD" in prompt.text for prompt in draft.asked if prompt.schema)
+
+
 def counting(by_eye, words, counts, states="no"):
     def model(prompt):
         if "one line" in prompt.about:
