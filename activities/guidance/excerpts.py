@@ -23,6 +23,11 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
+def digit_form(text: str) -> str:
+    """The same for texts that differ only in their digits."""
+    return re.sub(r"\d", "0", text)
+
+
 def terms(text: str, stem: int = 4) -> set[str]:
     """What a search goes by: the stems of words, and identifiers such as `web-07` whole."""
     stems = {word[:stem] if word.isalpha() else word for word in words(text) if len(word) > 3 or not word.isalpha()}

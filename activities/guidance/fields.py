@@ -1,6 +1,5 @@
 """A flat object: the model is asked for the whole, then for each field in a sentence, then alone if need be."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -10,7 +9,7 @@ from activities.grounding import moments
 from activities.grounding.literals import literals
 from activities.guidance import counting, questions
 from activities.guidance.choosing import Poll, choose, occurs, same
-from activities.guidance.excerpts import Excerpt
+from activities.guidance.excerpts import Excerpt, digit_form
 from activities.guidance.job import Choice, Doubt, Job
 from activities.guidance.questions import Field, Fields
 from sklo import jsontext
@@ -83,7 +82,9 @@ def settle_one(
 
 def _event(excerpt: Excerpt, values: Sequence[JsonValue]) -> str:
     """The lines of a log that hold all these values, if there are several to go by."""
-    events = (line.text for line in excerpt.lines if len(values) > 1 and moments.leading(line.text)[0])
+    if len(values) < 2:
+        return ""
+    events = (line.text for line in excerpt.lines if moments.leading(line.text)[0])
     return "\n".join(text for text in events if occurs(list(values), text))
 
 
@@ -106,7 +107,8 @@ def _poll(job: Job, name: str, field: Field, first: JsonValue) -> Poll:
         return given if fits(given, field) else None
 
     sentence = clip(job.ask(questions.in_a_sentence(job, name, field)).text.strip(), _SENTENCE_CHARS)
-    said = first if occurs(first, sentence) else _alike(first, sentence) or (value(sentence) if sentence else None)
+    has_first = occurs(first, sentence)
+    said = first if has_first else _alike(first, sentence) or (value(sentence) if sentence else None)
     if not (same(said, first) or isinstance(said, bool) or "enum" in field or occurs(said, sentence)):
         said = None  # Asked for the value in "The text doesn't say", a model makes one up.
     if same(said, first) and (isinstance(first, bool) or "enum" in field or occurs(first, job.excerpt.text)):
@@ -114,7 +116,7 @@ def _poll(job: Job, name: str, field: Field, first: JsonValue) -> Poll:
     alone = value()
     if occurs(said, str(alone)) and not occurs(first, str(alone)) and isinstance(alone, str):
         alone = said  # It gave that value with the words around it.
-    elif occurs(alone, sentence) and not occurs(first, sentence) and not occurs(alone, str(said)):
+    elif not has_first and occurs(alone, sentence) and not occurs(alone, str(said)):
         said = alone  # The sentence bears it out, whatever else the model took from that.
     poll = Poll(first, said, alone)
     return replace(poll, run_off=_run_off(job, name, field, [first, said])) if poll.is_split(job.source) else poll
@@ -122,8 +124,9 @@ def _poll(job: Job, name: str, field: Field, first: JsonValue) -> Poll:
 
 def _alike(value: JsonValue, sentence: str) -> str | None:
     """The one time, date or code in a sentence that differs from the value only in its digits."""
-    form = re.sub(r"\d", "0", value) if isinstance(value, str) else None
-    alike = {found.written for found in literals(sentence) if re.sub(r"\d", "0", found.written) == form}
+    if not isinstance(value, str):
+        return None
+    alike = {found.written for found in literals(sentence) if digit_form(found.written) == digit_form(value)}
     return alike.pop() if len(alike) == 1 else None
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from activities.grounding import moments
 from activities.grounding.literals import Literal, Passage, literals, missing
 from activities.guidance import questions
-from activities.guidance.excerpts import Excerpt, Line
+from activities.guidance.excerpts import Excerpt, Line, digit_form
 from activities.guidance.job import Job
 from activities.tools.workspace import ToolError
 from sklo.text import one_line
@@ -40,7 +40,7 @@ def take(job: Job) -> list[Note]:
     events = _sifted(job, events if len(events) <= MOST_EVENTS else _unrepeated(events), MOST_EVENTS, job.room)
     links = _links(job, events)
     noted = [_note(job, line, [other for other in events if other.path == line.path], links) for line in events]
-    if len({re.sub(r"\d", "0", note.when) for note in noted}) == 1 and re.match(r"\d{4}|\d\d:", noted[0].when):
+    if len({digit_form(note.when) for note in noted}) == 1 and re.match(r"\d{4}|\d\d:", noted[0].when):
         noted.sort(key=lambda note: note.when)
     return [*noted, *(Note(line, one_line(line.text, _LINE_CHARS)) for line in others)]
 
