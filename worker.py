@@ -16,18 +16,18 @@ from google.protobuf.json_format import ParseError
 from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer, Worker
 
-from activities import logs, telemetry
-from activities.host import Host
-from activities.pacing import pacing
-from activities.pulse import TICK_SECONDS
 from activities.registry import activities
+from activities.runtime import logs, telemetry
+from activities.runtime.heartbeats import TICK_SECONDS
+from activities.runtime.host import Host
+from activities.runtime.pacing import pacing
 from sklo import __version__, temporal
-from sklo.client.handover import Sweeper
 from sklo.client.runs import Runs
 from sklo.errors import SkloError
-from sklo.history.handover import is_older
 from sklo.store import Store
 from sklo.temporal.payloads import CONVERTER
+from sklo.upgrades.executions import is_older
+from sklo.upgrades.sweeper import Sweeper
 from workflows.batch import RunBatch
 from workflows.evaluation import Evaluate
 from workflows.inspection import Inspect

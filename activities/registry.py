@@ -7,30 +7,26 @@ import structlog
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from activities import (
-    checkpoints,
-    compaction,
-    exhibits,
-    guidance,
-    inspection,
-    judging,
-    model_calls,
-    notifications,
-    preparation,
-    survey,
-    tool_calls,
-    trials,
-)
-from activities.assertions import check_assertions, recheck_hashes
-from activities.batches import collect, set_up_item, watch_item, watch_waiting
-from activities.handover import hand_over
-from activities.host import Host
-from activities.pulse import beating
+from activities.checks import check_assertions, recheck_hashes
+from activities.diagnosis import inspection
+from activities.fanout import trials
+from activities.fanout.batches import collect, set_up_item, watch_item, watch_waiting
+from activities.inquiries import drafting as guidance
+from activities.inquiries import judging
+from activities.inquiries.judging import exhibits
+from activities.lifecycle import checkpoints, notifications
+from activities.lifecycle.handover import hand_over
+from activities.model import attempt as model_calls
+from activities.model import compaction
+from activities.runtime.heartbeats import beating
+from activities.runtime.host import Host
+from activities.setup import preparation, survey
+from activities.tools import call as tool_calls
+from sklo.batches.records import COLLECT, SET_UP_ITEM, WATCH_ITEM, WATCH_WAITING
 from sklo.errors import RunError, SkloError
+from sklo.evals.records import SCORE_TRIAL, SET_UP_TRIAL, WATCH_TRIAL
 from sklo.history import operations as ops
-from sklo.history.batches import COLLECT, SET_UP_ITEM, WATCH_ITEM, WATCH_WAITING
 from sklo.history.operations import Operation, Request, Result
-from sklo.history.trials import SCORE_TRIAL, SET_UP_TRIAL, WATCH_TRIAL
 
 log = structlog.get_logger()
 

@@ -2,9 +2,9 @@
 
 import httpx
 
-from activities.providers.reply import parse_response
-from activities.providers.stream import StreamReader
-from activities.providers.transport import Exchange, dialect_of, request_body
+from activities.model.providers.reply import parse_response
+from activities.model.providers.stream import StreamReader
+from activities.model.providers.transport import Exchange, dialect_of, request_body
 
 
 async def reply_to(prompt, limits):

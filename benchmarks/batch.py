@@ -11,7 +11,7 @@ import psutil
 
 from benchmarks.measuring import folder_bytes, fresh_server, print_machine, print_table
 from sklo import settings
-from sklo.client import batches
+from sklo.batches import batches
 from sklo.services.notices import Notices
 from sklo.testing import ScriptedModel, call, turn, write
 from sklo.testing.replies import Reply, Request

@@ -13,8 +13,8 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import worker  # noqa: F401
-from activities.tools.reading import read_file
-from activities.tools.searching import search_files
+from activities.tools.files.reading import read_file
+from activities.tools.files.searching import search_files
 from activities.tools.tool import Scope
 from activities.tools.workspace import ToolError, Workspace
 from sklo.config import Limits, RunConfig

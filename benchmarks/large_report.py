@@ -4,11 +4,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from activities.assertions.citations import cites_evidence, is_grounded
-from activities.assertions.sections import has_sections
-from activities.assertions.subject import Subject
-from activities.assertions.substance import has_substance
-from activities.grounding.evidence import Evidence
+from activities.checks.citations import cites_evidence, is_grounded
+from activities.checks.sections import has_sections
+from activities.checks.subject import Subject
+from activities.checks.substance import has_substance
+from activities.evidence.sources import Evidence
 from activities.tools.workspace import Workspace
 from sklo.config import Artifact, RunConfig
 from sklo.store import Store

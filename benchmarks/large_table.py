@@ -47,7 +47,7 @@ def by_duckdb(path: Path) -> tuple[float, float, int]:
 
 def by_sklo(path: Path) -> tuple[float, float, int]:
     import worker  # noqa: F401
-    from activities.tools.querying import query_files
+    from activities.tools.tables.querying import query_files
     from activities.tools.tool import Scope
     from activities.tools.workspace import Workspace
     from sklo.config import RunConfig

@@ -7,7 +7,7 @@ import argparse
 import asyncio
 from collections import Counter
 
-from activities.providers.dialect import Prompt
+from activities.model.providers.dialect import Prompt
 from activities.tools import LOCAL_TOOLS
 from benchmarks.asking import reply_to
 from sklo import settings

@@ -6,8 +6,7 @@ from contextlib import suppress
 from temporalio import workflow
 from temporalio.exceptions import ApplicationError, FailureError
 
-from sklo.errors import RunError
-from sklo.history.batches import (
+from sklo.batches.records import (
     BATCH_WORKFLOW,
     COLLECT,
     SET_UP_ITEM,
@@ -17,6 +16,7 @@ from sklo.history.batches import (
     ItemsRequest,
     Progress,
 )
+from sklo.errors import RunError
 from workflows.children import start_run
 from workflows.runtime import heed_cancel, perform
 

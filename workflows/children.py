@@ -4,8 +4,8 @@ from typing import Any
 
 from temporalio import workflow
 
+from sklo.evals.records import TrialRun
 from sklo.history.events import Headline
-from sklo.history.trials import TrialRun
 from sklo.temporal import RUN_WORKFLOW, TASK_TIMEOUT
 
 

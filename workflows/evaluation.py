@@ -7,7 +7,7 @@ from temporalio import workflow
 from temporalio.exceptions import ApplicationError, ChildWorkflowError, FailureError
 
 from sklo.errors import RunError
-from sklo.history.trials import (
+from sklo.evals.records import (
     EVAL_WORKFLOW,
     SCORE_TRIAL,
     SENDER,

@@ -9,8 +9,8 @@ from temporalio.common import RetryPolicy
 
 from sklo import __version__
 from sklo.history.events import RunHandedOver, SignalReceived
-from sklo.history.handover import HAND_OVER, PATCH, Handover, HandoverResult, failed_write
 from sklo.history.messages import Transcript
+from sklo.upgrades.executions import HAND_OVER, PATCH, Handover, HandoverResult, failed_write
 from workflows import calls, prompts, signals, turn
 from workflows.runtime import Runtime
 

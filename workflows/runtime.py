@@ -11,13 +11,13 @@ from temporalio.exceptions import ActivityError, ApplicationError
 from sklo.config import Artifact, RunConfig, Step
 from sklo.errors import ErrorCode, RunError
 from sklo.history.events import ApprovalRequested, Headline, Note, RunFinished, SignalAwaited
-from sklo.history.handover import BegunCall
 from sklo.history.messages import ToolCall
 from sklo.history.operations import FINISH, NOTIFY, Operation, Request, Result
 from sklo.history.state import Conversation, Decision, RunState
 from sklo.history.work import Position, Prepared, Resume
 from sklo.record import RoleName
 from sklo.text import one_line
+from sklo.upgrades.executions import BegunCall
 
 _HEARTBEAT = timedelta(seconds=4)
 """How long a call that died with its worker holds up the run."""

@@ -1,6 +1,8 @@
 """The built-in tools. Each is declared with `@tool` as a plugin's is, but runs in the worker and is given a Scope."""
 
-from activities.tools import command, listing, querying, reading, searching, writing
+from activities.tools.commands import command
+from activities.tools.files import listing, reading, searching, writing
+from activities.tools.tables import querying
 from activities.tools.tool import LocalTool, built_in
 
 LOCAL_TOOLS: dict[str, LocalTool] = {

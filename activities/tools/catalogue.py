@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from activities import plugins
-from activities.providers.fields import Fields
-from activities.tools import LOCAL_TOOLS, querying
-from activities.tools.mcp_servers import McpConnections
-from activities.tools.mcp_session import explain
-from activities.tools.mcp_tools import translate
+from activities.model.providers.fields import Fields
+from activities.tools import LOCAL_TOOLS, plugins
+from activities.tools.mcp.servers import McpConnections
+from activities.tools.mcp.session import explain
+from activities.tools.mcp.translation import translate
+from activities.tools.tables import querying
 from sklo.config import SOURCES, RunConfig
 from sklo.config.credentials import Credentials
 from sklo.config.mcp_config import McpServer, read_servers

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from activities.tools.workspace import ToolError, Workspace
-from sklo.config.items import artifact_paths
+from sklo.batches.items import artifact_paths
 
 SHARED_FOLDER = (
     "This run shares its folder with the rest of its batch, so what a command or an MCP tool does to files other "

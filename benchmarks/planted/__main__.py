@@ -10,12 +10,12 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from activities.grounding import statements
-from activities.grounding.evidence import Evidence
-from activities.grounding.matching import ground
-from activities.inquiry import Answer
-from activities.judging.statements import is_supported
-from activities.providers.dialect import Prompt
+from activities.evidence import statements
+from activities.evidence.matching import ground
+from activities.evidence.sources import Evidence
+from activities.inquiries.inquiry import Answer
+from activities.inquiries.judging.statements import is_supported
+from activities.model.providers.dialect import Prompt
 from activities.tools.workspace import Workspace
 from benchmarks.asking import reply_to
 from sklo import settings

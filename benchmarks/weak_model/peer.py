@@ -16,17 +16,20 @@ from pydantic_ai import Agent, AgentRunError, ModelRetry, RunUsage, Tool, UsageL
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.ollama import OllamaProvider
 
-from activities.tools import LOCAL_TOOLS, sandbox, writing
+from activities.fanout.trials import copy_afresh
+from activities.tools import LOCAL_TOOLS
+from activities.tools.commands import sandbox
+from activities.tools.files import writing
 from activities.tools.tool import LocalTool, Reader, Scope, Writer
 from activities.tools.workspace import ToolError, Workspace
-from activities.trials import copy_afresh
 from sklo import jsontext
-from sklo.config import RunConfig, suite
-from sklo.config.oracle import in_folder, judge
+from sklo.config import RunConfig
 from sklo.contracts import ContractRegistry
-from sklo.experiments.scores import TrialStatus
+from sklo.evals import suite
+from sklo.evals.oracle import in_folder, judge
+from sklo.evals.records import TrialResult, Verdicts
+from sklo.evals.scores import TrialStatus
 from sklo.history.state import RunState
-from sklo.history.trials import TrialResult, Verdicts
 from workflows.prompts import brief
 
 INSTRUCTIONS = "Do the task with the tools: read the files that it needs, and write the files that it asks for."

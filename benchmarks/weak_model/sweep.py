@@ -17,10 +17,9 @@ import httpx
 
 from sklo import settings
 from sklo.cli.notices import TerminalNotices
-from sklo.config import suite
-from sklo.experiments import evals
-from sklo.experiments.scores import TrialStatus, score
-from sklo.experiments.statistics import Mean, Rate
+from sklo.evals import evals, suite
+from sklo.evals.scores import TrialStatus, score
+from sklo.evals.statistics import Mean, Rate
 from sklo.services import models
 
 HERE = Path(__file__).parent.resolve()

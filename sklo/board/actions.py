@@ -6,16 +6,16 @@ from abc import abstractmethod
 from pathlib import Path
 
 from sklo import settings
+from sklo.batches.batches import open_batch
 from sklo.board import preview
 from sklo.board.library import Library
 from sklo.board.view import Json
 from sklo.client import changes, launch
-from sklo.client.batches import open_batch
 from sklo.client.continuing import continue_run
 from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig, Section
 from sklo.errors import SkloError
-from sklo.experiments.evals import open_eval
+from sklo.evals.evals import open_eval
 from sklo.experiments.fork import fork
 from sklo.services.notices import Notices
 from sklo.trace.projection import Trace

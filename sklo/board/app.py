@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 from temporalio.service import RPCError
 
 from sklo import __version__, jsontext, settings, temporal
+from sklo.batches.batches import NoSuchBatch, list_batches
 from sklo.board.actions import ACTIONS
 from sklo.board.experiments import Experiments, parent_of
 from sklo.board.export import STATIC, export_page
@@ -21,12 +22,11 @@ from sklo.board.library import Library
 from sklo.board.tabs import TABS
 from sklo.board.template import rendered_prompt
 from sklo.board.view import Json, NotFound, RunView
-from sklo.client.batches import NoSuchBatch, list_batches
 from sklo.client.remarks import Remarks
 from sklo.client.runs import NoSuchRun
 from sklo.config.credentials import Credentials
 from sklo.errors import SkloError
-from sklo.experiments.evals import NoSuchEval
+from sklo.evals.evals import NoSuchEval
 from sklo.trace.report import Status
 
 Handler = Callable[[Request], Awaitable[Json]]

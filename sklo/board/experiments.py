@@ -2,13 +2,13 @@
 
 from starlette.requests import Request
 
+from sklo.batches.batches import Batch, open_batch
 from sklo.board.library import Library
 from sklo.board.view import Json
-from sklo.client.batches import Batch, open_batch
 from sklo.client.runs import Runs
 from sklo.errors import SkloError
+from sklo.evals.evals import Evaluation, list_evals, open_eval
 from sklo.experiments.compare import compare
-from sklo.experiments.evals import Evaluation, list_evals, open_eval
 from sklo.trace.projection import Trace
 
 

@@ -5,13 +5,14 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from sklo.batches import batches
+from sklo.batches.batches import Batch, BatchReport, ItemStatus
 from sklo.cli import flags
 from sklo.cli.flags import ModelFlags, RunFile, TaskFlags
 from sklo.cli.notices import TerminalNotices
 from sklo.cli.output import Json, Tone, duration, print_json, say, table, warn
 from sklo.cli.sweeping import reports, say_deleted
-from sklo.client import batches, launch
-from sklo.client.batches import Batch, BatchReport, ItemStatus
+from sklo.client import launch
 from sklo.client.runs import Runs
 from sklo.errors import SkloError
 from sklo.text import count, one_line

@@ -13,13 +13,13 @@ from sklo.cli.output import Json, Tone, duration, figure, print_json, say, table
 from sklo.cli.sweeping import reports, say_deleted
 from sklo.client import launch
 from sklo.client.runs import Runs
-from sklo.config import suite as suites
 from sklo.errors import SkloError
-from sklo.experiments import evals
-from sklo.experiments.evals import Evaluation
-from sklo.experiments.scores import EvalReport, TrialStatus
-from sklo.experiments.statistics import Mean, Rate
-from sklo.history.trials import Outcome
+from sklo.evals import evals
+from sklo.evals import suite as suites
+from sklo.evals.evals import Evaluation
+from sklo.evals.records import Outcome
+from sklo.evals.scores import EvalReport, TrialStatus
+from sklo.evals.statistics import Mean, Rate
 from sklo.text import count, one_line
 
 _TONES: dict[Outcome, Tone] = {"right": "good", "wrong": "bad", "failed": "warn"}

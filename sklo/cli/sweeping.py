@@ -8,11 +8,11 @@ from typing import TypeVar
 from temporalio.service import RPCError, RPCStatusCode
 
 from sklo import temporal
+from sklo.batches.records import BATCH_WORKFLOW
 from sklo.cli.output import print_json, say
 from sklo.client import sweeps
 from sklo.client.runs import Runs
-from sklo.history.batches import BATCH_WORKFLOW
-from sklo.history.trials import EVAL_WORKFLOW
+from sklo.evals.records import EVAL_WORKFLOW
 from sklo.text import count
 
 T = TypeVar("T")
@@ -42,8 +42,8 @@ async def delete_if_sweep(runs: Runs, workflow_id: str, *, as_json: bool) -> boo
     kind = await sweeps.type_of(runs, workflow_id)
     if kind not in (BATCH_WORKFLOW, EVAL_WORKFLOW):
         return False
-    from sklo.client.batches import open_batch
-    from sklo.experiments.evals import open_eval
+    from sklo.batches.batches import open_batch
+    from sklo.evals.evals import open_eval
 
     found = await open_batch(runs, workflow_id) if kind == BATCH_WORKFLOW else await open_eval(runs, workflow_id)
     say_deleted(workflow_id, *await found.delete(), as_json=as_json)

@@ -14,7 +14,6 @@ from temporalio.service import RPCError, RPCStatusCode
 from sklo.client.runs import Runs, list_executions
 from sklo.errors import RunError, SkloError
 from sklo.history.events import ProviderRequest
-from sklo.history.handover import is_older
 from sklo.services.embedded import WORKER_COMMAND
 from sklo.store import Store
 from sklo.store.receipts import Receipts
@@ -23,6 +22,7 @@ from sklo.temporal import RUN_WORKFLOW
 from sklo.trace.projection import Trace
 from sklo.trace.references import References
 from sklo.trace.report import awaited, ending
+from sklo.upgrades.executions import is_older
 
 _IN_FLIGHT_SECONDS = 6 * 3600
 _GONE_SECONDS = 90

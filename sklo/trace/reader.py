@@ -16,12 +16,12 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from sklo.history import operations as ops
 from sklo.history.events import ProviderRequest
-from sklo.history.handover import replaced
 from sklo.history.work import ModelRequest, Progress
 from sklo.temporal import RUN_WORKFLOW, Namespace
 from sklo.temporal.large_payloads import make_whole
-from sklo.trace import joining
 from sklo.trace.projection import Trace, start_input
+from sklo.upgrades import joining
+from sklo.upgrades.executions import replaced
 
 _UNCLAIMED = timedelta(seconds=5)
 _BY_FORCE = (

@@ -2,7 +2,7 @@ import re
 from collections import Counter
 
 from sklo import settings
-from sklo.client import batches
+from sklo.batches import batches
 from sklo.services.notices import Notices
 from sklo.testing import call, turn
 from tests.harness import DONE, until

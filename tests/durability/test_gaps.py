@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from activities.pacing import pacing
+from activities.runtime.pacing import pacing
 from sklo.errors import SkloError
 from sklo.testing import call
 from tests.harness import DONE, outcome, until

@@ -15,8 +15,7 @@ import sys
 from pathlib import Path
 
 from sklo import __version__
-from sklo.config import suite
-from sklo.experiments import evals
+from sklo.evals import evals, suite
 from sklo.runs import Runs
 from sklo.services.notices import Notices
 from sklo.testing import Raw, Reply, call, fail_verdict, pass_verdict, say, turn, write

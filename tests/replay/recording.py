@@ -7,8 +7,8 @@ from pathlib import Path
 
 from temporalio.client import WorkflowHistory
 
-from sklo.trace import joining
 from sklo.trace.projection import Trace
+from sklo.upgrades import joining
 
 RECORDED = Path(__file__).with_name("recorded")
 

@@ -5,11 +5,11 @@ from functools import cache
 
 import pytest
 
-from sklo.history.handover import Handover, is_older
 from sklo.history.work import CheckpointRequest, ModelRequest, Resume, ToolRequest
 from sklo.store import Store
 from sklo.store.transcripts import Transcripts
-from sklo.trace.rebuild import Rebuild
+from sklo.upgrades.executions import Handover, is_older
+from sklo.upgrades.rebuild import Rebuild
 from tests.replay.recording import RECORDED, Recording
 
 each_recording = pytest.mark.parametrize("name", sorted(path.name[:-8] for path in RECORDED.glob("0.1.0/*.json.gz")))

@@ -1,6 +1,6 @@
 """Runs that this and earlier versions recorded must go on opening, and those of this format replaying.
 
-If a change to the workflow breaks one, guard it with `workflow.patched`, or raise `sklo.history.handover.FORMAT`.
+If a change to the workflow breaks one, guard it with `workflow.patched`, or raise `sklo.upgrades.executions.FORMAT`.
 """
 
 import gzip
@@ -13,12 +13,12 @@ import worker
 from sklo import settings
 from sklo.client import upkeep
 from sklo.errors import SkloError
-from sklo.history.handover import FORMAT_SINCE
 from sklo.home import home
 from sklo.store import Store
 from sklo.temporal.payloads import CONVERTER
 from sklo.trace.bodies import Bodies
 from sklo.trace.report import report
+from sklo.upgrades.executions import FORMAT_SINCE
 from tests.harness import DONE
 from tests.replay.recording import RECORDED, Recording
 

@@ -13,17 +13,17 @@ from temporalio.api.workflowservice.v1 import ResetWorkflowExecutionRequest
 
 from sklo import __version__
 from sklo.client import upkeep
-from sklo.client.handover import Sweeper
 from sklo.client.runs import Runs, list_executions
-from sklo.experiments import evals
-from sklo.history.handover import first_task
+from sklo.evals import evals
 from sklo.services import embedded
 from sklo.services.service import Service
 from sklo.temporal import RUN_WORKFLOW, TASK_TIMEOUT
 from sklo.testing import Reply, call, say, turn, write
-from sklo.trace import joining
 from sklo.trace.projection import Trace
 from sklo.trace.report import report
+from sklo.upgrades import joining
+from sklo.upgrades.executions import first_task
+from sklo.upgrades.sweeper import Sweeper
 from tests.harness import DONE, TEXT, Driver, cli, outcome, toml, until
 from tests.suites import write_task
 

@@ -1,7 +1,7 @@
 import psutil
 import pytest
 
-from activities.tools import sandbox
+from activities.tools.commands import sandbox
 from sklo.config import RunConfig
 from sklo.history.work import ToolTraits
 from sklo.testing import Reply, call, write

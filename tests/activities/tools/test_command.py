@@ -6,8 +6,8 @@ import sys
 import psutil
 import pytest
 
-from activities.tools import sandbox
-from activities.tools.command import run_command
+from activities.tools.commands import sandbox
+from activities.tools.commands.command import run_command
 from tests.harness import until
 
 needs_sandbox = pytest.mark.skipif(bool(sandbox.problem()), reason=sandbox.problem() or "")

@@ -1,7 +1,7 @@
 import pytest
 
+from activities.tools.files.writing import edit_file, write_file
 from activities.tools.workspace import ToolError
-from activities.tools.writing import edit_file, write_file
 
 CODE = "".join(f"def rate_{n}(kilos):\n    return kilos * {n}\n\n" for n in range(20))
 HEAD, MORE = "".join(CODE.splitlines(keepends=True)[:6]), "def extra():\n    return 0\n"

@@ -10,9 +10,9 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
 from activities.tools import documents, isolation, tables
-from activities.tools.reading import read_file
-from activities.tools.searching import search_files
-from activities.tools.textfile import count_lines, lines
+from activities.tools.files.reading import read_file
+from activities.tools.files.searching import search_files
+from activities.tools.files.textfile import count_lines, lines
 from activities.tools.workspace import ToolError
 
 

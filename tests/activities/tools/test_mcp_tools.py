@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from activities.providers.fields import Fields
-from activities.tools.mcp_tools import as_output, translate
+from activities.model.providers.fields import Fields
+from activities.tools.mcp.translation import as_output, translate
 from sklo.jsontext import compact
 
 

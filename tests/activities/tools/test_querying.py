@@ -5,8 +5,8 @@ import duckdb
 import pytest
 
 from activities.tools import tables
-from activities.tools.queries import sources
-from activities.tools.querying import is_useful, query_files
+from activities.tools.tables import sources
+from activities.tools.tables.querying import is_useful, query_files
 from activities.tools.workspace import ToolError
 
 SALES = [["Košice", 1250.5, "2031-02-13"], ["Nitra", -80, "2031-03-01"], ["Žilina", 9, "2031-11-30"]]

@@ -5,9 +5,9 @@ import tracemalloc
 
 import pytest
 
-from activities.tools.listing import list_files
-from activities.tools.reading import read_file
-from activities.tools.searching import search_files
+from activities.tools.files.listing import list_files
+from activities.tools.files.reading import read_file
+from activities.tools.files.searching import search_files
 from activities.tools.workspace import ToolError
 
 TEXT = "začiatok\nprihlásenie zlyhalo pre používateľa\n"

@@ -6,14 +6,14 @@ import sys
 
 import pytest
 
-from activities import project
-from activities.tools import sandbox
-from activities.tools.command import run_command
-from activities.tools.listing import list_files
-from activities.tools.reading import read_file
-from activities.tools.searching import search_files
+from activities.setup import project
+from activities.tools.commands import sandbox
+from activities.tools.commands.command import run_command
+from activities.tools.files.listing import list_files
+from activities.tools.files.reading import read_file
+from activities.tools.files.searching import search_files
+from activities.tools.files.writing import write_file
 from activities.tools.workspace import ToolError
-from activities.tools.writing import write_file
 from sklo import settings
 from sklo.config.inputs import find_inputs
 from sklo.errors import SkloError

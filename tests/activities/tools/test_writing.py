@@ -1,7 +1,7 @@
 import pytest
 
+from activities.tools.files.writing import apply, diff, edit_file, write_file
 from activities.tools.workspace import ToolError
-from activities.tools.writing import apply, diff, edit_file, write_file
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -5,10 +5,9 @@ import threading
 
 from playwright.async_api import expect
 
+from sklo.batches import batches
 from sklo.board.address import eval_link
-from sklo.client import batches
-from sklo.config import suite
-from sklo.experiments import evals
+from sklo.evals import evals, suite
 from sklo.services.notices import Notices
 from sklo.settings import merge, resolve
 from sklo.testing import ScriptedModel, call, turn, write

@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from activities.tools.effects import Watch
+from activities.tools.files.writing import apply, edit_file, write_file
 from activities.tools.tool import Scope
 from activities.tools.workspace import ToolError, Workspace
-from activities.tools.writing import apply, edit_file, write_file
 from sklo.config import RunConfig
 from sklo.config.credentials import Credentials
 from sklo.store import Store, changes, diffs, undoing

@@ -1,6 +1,6 @@
 """The provider `harbour-gateway`: OpenAI's protocol, with the key in a header of its own."""
 
-from activities.providers.openai import OpenAI
+from activities.model.providers.openai import OpenAI
 
 
 class Gateway(OpenAI):

@@ -1,0 +1,23 @@
+"""The assertions that plugins add."""
+
+from collections.abc import Iterator
+
+from activities.tools import plugins
+from sklo.config import Artifact
+from sklo.contracts import Contract, formats
+from sklo.history.work import Setup
+
+
+def plugin_assertions(setup: Setup, artifact: Artifact, text: str | None) -> Iterator[tuple[str, list[str]]]:
+    """Each one that the artifact names, with what it finds. None is run on a file that is refused for not parsing."""
+    data = None
+    if artifact.assertions and text is not None and formats.format_of(artifact.path, artifact.contract is not None):
+        schema = (
+            Contract(artifact.contract, setup.contracts[artifact.contract]).inlined() if artifact.contract else None
+        )
+        try:
+            data = formats.parse(artifact.path, text, schema)
+        except ValueError:
+            return
+    for name in artifact.assertions:
+        yield name, plugins.violations(setup, name, artifact.path, text, data)

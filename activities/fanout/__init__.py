@@ -1,0 +1,1 @@
+"""Batches and evals: workflows that start many runs."""

@@ -1,0 +1,1 @@
+"""Drafting a file and judging one, each by many small questions."""

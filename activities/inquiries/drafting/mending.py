@@ -1,0 +1,112 @@
+"""A repair rewrites only the statement, section or value that was refused."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from jsonpointer import JsonPointerException, resolve_pointer, set_pointer
+from pydantic import JsonValue
+
+from activities.evidence import moments
+from activities.evidence.citations import FILE_ENDINGS, Finder
+from activities.evidence.literals import Passage, missing
+from activities.evidence.statements import Claim
+from activities.inquiries.drafting import documents, notes, questions
+from activities.inquiries.drafting.job import Job
+from activities.inquiries.excerpts import Line
+from sklo.history.schemas import STRING
+from sklo.history.work import Violation
+from sklo.text import one_line
+
+
+def mend_text(job: Job, content: str) -> str | None:
+    """None if an objection is to the whole."""
+    objections = job.request.objections
+    lacking = [name for name in job.artifact.sections if any(_names_section(found, name) for found in objections)]
+    refused = dict.fromkeys(found.statement for found in objections if found.statement and found.statement in content)
+    if len(lacking) + sum(found.statement in refused for found in objections) < len(objections):
+        return None
+    for statement in refused:
+        if (mended := _mend_statement(job, content, statement)) is None:
+            return None
+        content = mended
+    for name in lacking:
+        if not (statements := documents.section(job, notes.take(job), name)):
+            return None
+        heading = re.search(rf"^#+ .*{re.escape(name)}.*$", content, re.I | re.M)
+        before, after = (
+            (content[: heading.end()], content[heading.end() :]) if heading else (f"{content}\n## {name}", "")
+        )
+        content = f"{before}\n\n{documents.bullets(statements)}{after}"
+    return content
+
+
+def mend_value(job: Job, value: JsonValue) -> JsonValue:
+    """None if an objection is to the whole, or to a place that isn't there."""
+    for pointer in dict.fromkeys(found.pointer for found in job.request.objections):
+        own = tuple(found for found in job.request.objections if found.pointer == pointer)
+        focused = replace(job, request=job.request.model_copy(update={"objections": own}))
+        try:
+            old = resolve_pointer(value, pointer)
+            prompt = questions.one_place(focused, pointer, old, _schema_at(job.schema, pointer))
+            if not pointer or (new := job.ask(prompt).fields.get("value")) is None:
+                return None
+            set_pointer(value, pointer, new)
+        except JsonPointerException:
+            return None
+    return value
+
+
+def _mend_statement(job: Job, content: str, statement: str) -> str | None:
+    """It is said again from its lines. Refused once more, it gives way: to nothing, or to those lines themselves."""
+    paths = {line.path for line in job.excerpt.lines}
+    claim = Claim(statement, cited=list(Finder(paths.__contains__, lambda _: False, FILE_ENDINGS).find(statement)))
+    spans = [(cited.path, first, last) for cited in claim.cited for first, last in cited.ranges]
+    lines = [line for line in job.excerpt.lines if any(p == line.path and a <= line.number <= b for p, a, b in spans)]
+    if not lines or statement.startswith("|"):
+        return None
+    when, words = moments.leading(claim.words)
+    when = when if when and when in lines[0].text else ""
+    citations = [f"{line.path}:{line.number}" for line in lines[:8]]
+    if not job.request.rewrites:
+        answer = job.ask(questions.restate(job, [line.text for line in lines[:8]], words))
+        text = one_line(answer.text, 600).removesuffix(".")
+        is_copy = any(text in " ".join(line.text.split()) for line in lines)
+        is_new = text and text != words.removesuffix(".") and not answer.cut and not is_copy
+        if is_new and not missing(text, [Passage(job.brief), *(Passage(line.text) for line in lines)]):
+            job.note(f'said again: "{one_line(words)}"')
+            return content.replace(statement, f"{f'{when}: ' if when else ''}{text} ({', '.join(citations)}).")
+    if not when and (shorter := _without(content, statement)):
+        job.note(f'left out, since it was refused: "{one_line(words)}"')
+        return shorter
+    job.note(f'quoted the evidence in place of: "{one_line(words)}"')
+    return content.replace(statement, _quotes(lines[:8], when))
+
+
+def _quotes(lines: Sequence[Line], when: str) -> str:
+    texts = [moments.leading(line.text)[1] if when else line.text for line in lines]
+    quoted = "; ".join(
+        f"{notes.quoted(text)} ({line.path}:{line.number})" for text, line in zip(texts, lines, strict=True)
+    )
+    return f"{when}: {quoted}." if when else f"{quoted}."
+
+
+def _without(content: str, statement: str) -> str | None:
+    """The text without a list item, unless that is the last of its list."""
+    item = rf"[-*] {re.escape(statement)}"
+    shorter = re.sub(rf"^{item}\n(?=[-*] )|(?<=\S)\n{item}$", "", content, count=1, flags=re.M)
+    return shorter if shorter != content else None
+
+
+def _names_section(found: Violation, name: str) -> bool:
+    return found.assertion == "sections" and repr(name) in found.message
+
+
+def _schema_at(schema: JsonValue, pointer: str) -> JsonValue:
+    for step in pointer.split("/")[1:]:
+        inner = schema.get("properties") if isinstance(schema, dict) else None
+        name = step.replace("~1", "/").replace("~0", "~")
+        schema = (
+            inner.get(name) if isinstance(inner, dict) else schema.get("items") if isinstance(schema, dict) else None
+        )
+    return schema if isinstance(schema, dict) else dict(STRING)

@@ -1,0 +1,18 @@
+"""Whether its cited lines bear out one statement."""
+
+from collections.abc import Sequence
+
+from activities.inquiries.excerpts import words
+from activities.inquiries.inquiry import Asker
+from activities.inquiries.judging import questions
+from sklo.text import clip
+
+_EVIDENCE_CHARS = 4000
+
+
+def is_supported(ask: Asker, statement: str, lines: Sequence[str]) -> bool | None:
+    """None if the model says neither yes nor no. A statement that only repeats its lines needs no judge."""
+    evidence = clip("\n".join(lines), _EVIDENCE_CHARS)
+    if words(statement) == words(evidence):
+        return True
+    return ask(questions.supports(evidence, statement)).yes

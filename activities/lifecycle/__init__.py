@@ -1,0 +1,1 @@
+"""A run's checkpoints, its notices, and its hand-over to a newer version."""

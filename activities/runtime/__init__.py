@@ -1,0 +1,1 @@
+"""What every activity stands on: the worker's shared state, heartbeats, pacing, logs and spans."""

@@ -1,0 +1,1 @@
+"""Preparing a run, and probing its models."""

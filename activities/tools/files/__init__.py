@@ -1,0 +1,1 @@
+"""The tools that list, read, search and write files."""

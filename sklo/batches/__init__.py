@@ -1,0 +1,1 @@
+"""Batches: a run for each of many files, gathered into one table."""

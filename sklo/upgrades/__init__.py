@@ -1,0 +1,1 @@
+"""How what an older version stored, and left open, goes on in this one."""
