@@ -18,6 +18,7 @@ demo: install  ## The incident example, on a scripted model
 	$(BIN)/sklo demo
 
 test: $(VENV)/.dev
+	$(BIN)/python -m tests.browser
 	$(BIN)/pytest -n 2 -m "not live" $(ARGS)
 
 lint: $(VENV)/.dev $(JS)/node_modules/.installed  ## Needs Node.js and npm, for the Board's JavaScript

@@ -14,7 +14,8 @@ from pathlib import Path
 import structlog
 from google.protobuf.json_format import ParseError
 from temporalio.client import WorkflowHistory
-from temporalio.worker import Replayer, Worker
+from temporalio.common import WorkerDeploymentVersion
+from temporalio.worker import Replayer, Worker, WorkerDeploymentConfig
 
 from activities.registry import activities
 from activities.runtime import logs, telemetry
@@ -33,9 +34,12 @@ from workflows.evaluation import Evaluate
 from workflows.inspection import Inspect
 from workflows.notifying import Redelivery
 from workflows.run import AgentRun
+from workflows.schedule import Due
 
-WORKFLOWS: list[type] = [AgentRun, Inspect, Evaluate, RunBatch, Redelivery]
+WORKFLOWS: list[type] = [AgentRun, Inspect, Evaluate, RunBatch, Redelivery, Due]
 
+_DEPLOYMENT = WorkerDeploymentConfig(WorkerDeploymentVersion("sklo", __version__), use_worker_versioning=False)
+"""Tells other workers which version this is. Temporal routes no task by it."""
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _WORKFLOW_TASKS = 4
 """A task's short timeout starts once it is taken. Taken by the hundred, all would time out, again and again."""
@@ -61,7 +65,7 @@ async def serve(task_queue: str, grace_seconds: float) -> None:
             workflows=WORKFLOWS,
             activities=activities(host),
             interceptors=pacing(temporal.address()),
-            build_id=__version__,
+            deployment_config=_DEPLOYMENT,
             max_concurrent_activities=1000,
             max_concurrent_workflow_tasks=_WORKFLOW_TASKS,
             max_cached_workflows=300,

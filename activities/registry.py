@@ -5,24 +5,25 @@ from typing import Any
 
 import structlog
 from temporalio import activity
+from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError
 
-from activities.checks import check_assertions, recheck_hashes
+from activities.checks.runs import check_assertions, recheck_hashes
 from activities.diagnosis import inspection
 from activities.fanout import trials
 from activities.fanout.batches import collect, set_up_item, watch_item, watch_waiting
-from activities.inquiries import drafting as guidance
-from activities.inquiries import judging
+from activities.fanout.following import draw_audit, set_up_audit, table_item
+from activities.inquiries import drafting, judging, reviewing
 from activities.inquiries.judging import exhibits
+from activities.inquiries.reviewing.sources import find_sources
 from activities.lifecycle import checkpoints, notifications
 from activities.lifecycle.handover import hand_over
-from activities.model import attempt as model_calls
-from activities.model import compaction
+from activities.model import attempt, compaction
 from activities.runtime.heartbeats import beating
 from activities.runtime.host import Host
 from activities.setup import preparation, survey
-from activities.tools import call as tool_calls
-from sklo.batches.records import COLLECT, SET_UP_ITEM, WATCH_ITEM, WATCH_WAITING
+from activities.tools import call
+from sklo.batches.records import COLLECT, DRAW_AUDIT, SET_UP_AUDIT, SET_UP_ITEM, TABLE_ITEM, WATCH_ITEM, WATCH_WAITING
 from sklo.errors import RunError, SkloError
 from sklo.evals.records import SCORE_TRIAL, SET_UP_TRIAL, WATCH_TRIAL
 from sklo.history import operations as ops
@@ -39,13 +40,16 @@ def activities(host: Host) -> list[Callable[..., Any]]:
     return [
         _bind(host, ops.PREPARE, preparation.prepare),
         _bind(host, ops.SURVEY, survey.survey),
-        _bind(host, ops.DRAFT, guidance.draft),
-        _bind(host, ops.READ_GOAL, guidance.read_goal),
+        _bind(host, ops.DRAFT, drafting.draft),
+        _bind(host, ops.READ_GOAL, drafting.read_goal),
         _bind(host, ops.JUDGE, judging.judge),
-        _bind(host, ops.CALL_MODEL, model_calls.call_model),
+        _bind(host, ops.TAKE_REVIEW, reviewing.take_review),
+        _bind(host, ops.AMEND, reviewing.amend),
+        _bind(host, ops.FIND_SOURCES, find_sources),
+        _bind(host, ops.CALL_MODEL, attempt.call_model),
         _bind(host, ops.COMPACT, compaction.compact),
-        _bind(host, ops.CALL_TOOL, tool_calls.call_tool),
-        _bind(host, ops.PREVIEW, tool_calls.preview),
+        _bind(host, ops.CALL_TOOL, call.call_tool),
+        _bind(host, ops.PREVIEW, call.preview),
         _bind(host, ops.ASSERT, check_assertions),
         _bind(host, ops.LAY_OUT, exhibits.lay_out),
         _bind(host, ops.RECHECK, recheck_hashes),
@@ -61,6 +65,9 @@ def activities(host: Host) -> list[Callable[..., Any]]:
         _bind(host, SET_UP_ITEM, set_up_item),
         _bind(host, WATCH_ITEM, watch_item),
         _bind(host, WATCH_WAITING, watch_waiting),
+        _bind(host, DRAW_AUDIT, draw_audit),
+        _bind(host, SET_UP_AUDIT, set_up_audit),
+        _bind(host, TABLE_ITEM, table_item),
         _bind(host, COLLECT, collect),
         hand_over(host),
     ]
@@ -87,5 +94,9 @@ def _bind(
                 message = f"{operation.name} crashed with {error!r:.1000}. This is a bug; the worker's log has more."
                 raise ApplicationError(host.mask(message), type="internal_error", non_retryable=True) from None
 
-    run.__annotations__ = {"request": operation.request, "return": operation.result}
-    return activity.defn(name=operation.name)(run)
+    async def run_at_safe_point(request: Request, _changes: RawValue) -> Result:
+        return await run(request)
+
+    bound: Callable[..., Any] = run_at_safe_point if operation.is_safe_point else run
+    bound.__annotations__ |= {"request": operation.request, "return": operation.result}
+    return activity.defn(name=operation.name)(bound)

@@ -6,6 +6,7 @@ import json
 import re
 import time
 from itertools import pairwise
+from pathlib import Path
 
 import psutil
 
@@ -24,15 +25,19 @@ def clerk(request: Request) -> Reply:
     return [*script, turn("complete")][min(len(request.tool_results), 2)]
 
 
-async def measure(stack: Stack, files: int, parallel: int, seconds: float) -> None:
-    (work := stack.folder / "work").joinpath("mail").mkdir(parents=True)
+async def start_batch(work: Path, model: ScriptedModel, files: int, parallel: int) -> batches.Batch:
+    (work / "mail").mkdir(parents=True)
     for number in range(files):
         (work / f"mail/{number:05}.txt").write_text(f"Please send order {number:05}.\n")
+    task = {"goal": "Record {item}.", "work_dir": str(work), "artifacts": ["out/{stem}.json"], "validation": "off"}
+    config = settings.resolve(task, model.settings(), user={})
+    return (await batches.start(config, "mail/*.txt", Notices(), collect="all.csv", parallel=parallel))[0]
+
+
+async def measure(stack: Stack, files: int, parallel: int, seconds: float) -> None:
     worker = psutil.Process(stack.processes["worker"].pid)
     with ScriptedModel(worker=clerk) as model:
-        task = {"goal": "Record {item}.", "work_dir": str(work), "artifacts": ["out/{stem}.json"], "validation": "off"}
-        config = settings.resolve(task, model.settings(), user={})
-        batch, _ = await batches.start(config, "mail/*.txt", Notices(), collect="all.csv", parallel=parallel)
+        batch = await start_batch(stack.folder / "work", model, files, parallel)
         began = time.monotonic()
         marks = [(0, began, 0)]
         while (report := await batch.report()).is_open and time.monotonic() < began + seconds:
@@ -67,4 +72,5 @@ def main() -> None:
         asyncio.run(measure(stack, options.files, options.parallel, options.seconds))
 
 
-main()
+if __name__ == "__main__":
+    main()

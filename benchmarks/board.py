@@ -1,4 +1,4 @@
-"""The Board on long runs and on a live one, and the growth of its export: `python -m benchmarks.board`.
+"""The Board on long runs, a live one and a long table, and the growth of its export: `python -m benchmarks.board`.
 
 The runs are scripted. Each round reads a 2 KB file, and the context is compacted at 32,768 tokens.
 """
@@ -6,6 +6,7 @@ The runs are scripted. Each round reads a 2 KB file, and the context is compacte
 import asyncio
 import json
 import queue
+import re
 import statistics
 import subprocess
 import sys
@@ -19,17 +20,20 @@ from playwright.async_api import Browser, Page
 from benchmarks.instant_model import InstantModel, write_pages
 from benchmarks.measuring import fresh_server, print_machine, print_table
 from sklo import settings
+from sklo.batches import batches
 from sklo.board.address import link
 from sklo.client.runs import Runs
+from sklo.services.notices import Notices
 from sklo.services.service import answers
-from sklo.testing import Raw, ScriptedModel
+from sklo.testing import Raw, ScriptedModel, call, write
 from tests.browser import chromium
-from tests.harness import cli, free_port, until
+from tests.harness import DONE, cli, free_port, until
 
 ROUNDS = (250, 500, 1000)
 CONTEXT_SIZE = 32_768
 REPEATS = 5
 LIVE_SAMPLES = 20
+ITEMS, ROWS_EACH = 20, 500
 _STREAM = {"Content-Type": "text/event-stream"}
 _HOLDS = "([selector, text]) => document.querySelector(selector)?.textContent.includes(text)"
 _PAINTED = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
@@ -99,6 +103,36 @@ async def delays(browser: Browser, runs: Runs, folder: Path) -> list[list[str]]:
     return [[name, f"{statistics.median(own):.2f} s", f"{max(own):.2f} s"] for name, own in measured.items()]
 
 
+async def long_table(browser: Browser, runs: Runs, folder: Path) -> list[str]:
+    """Opening a batch's results, sorting them, and filtering them."""
+
+    def records(item: int) -> list[dict[str, object]]:
+        return [{"part": f"P-{item}-{row}", "price": item * ROWS_EACH + row} for row in range(ROWS_EACH)]
+
+    def worker(request):
+        item = int(re.findall(r"parts-(\d+)", request.prompt)[0])
+        replies = [call("read_file", path=f"parts-{item}.txt"), write(f"parts-{item}.json", json.dumps(records(item)))]
+        return [*replies, DONE][min(sum(message["role"] == "tool" for message in request.json["messages"]), 2)]
+
+    folder.mkdir()
+    for item in range(ITEMS):
+        (folder / f"parts-{item}.txt").write_text("".join(f"{one['part']}: {one['price']}\n" for one in records(item)))
+    with ScriptedModel(worker=worker) as model:
+        task = {"goal": "List {item}.", "work_dir": str(folder), "artifacts": ["{stem}.json"], "validation": "off"}
+        config = settings.resolve(model.settings(), task, {"guidance": "off"}, user={})
+        await batches.start(config, "*.txt", Notices(), batch_id="table")
+        await runs.client.get_workflow_handle("table").result()
+    total, visits = ITEMS * ROWS_EACH, []
+    for _ in range(REPEATS):
+        async with fresh_board(browser) as (page, port):
+            first = await timed(page, page.goto(f"{link(port=port)}#/batches/table"), ".pager", f"of {total:,}")
+            header, rows = page.get_by_role("button", name="price"), ".results tbody"
+            await timed(page, header.click(), "th[aria-sort]")
+            down = await timed(page, header.click(), rows, str(total - 1))
+            visits.append((first, down, await timed(page, page.get_by_label("Filter").fill("P-1-77"), rows, "P-1-77")))
+    return [f"{total:,}", *(f"{statistics.median(own):.2f} s" for own in zip(*visits, strict=True))]
+
+
 async def main() -> None:
     print_machine()
     with fresh_server() as stack, InstantModel() as model:
@@ -110,10 +144,12 @@ async def main() -> None:
             await runs.client.get_workflow_handle(f"run-{rounds}").result()
         async with chromium() as browser:
             live = await delays(browser, runs, stack.folder / "pages")
+            table = await long_table(browser, runs, stack.folder / "parts")
             stack.kill("worker")
             rows = [await measure(browser, stack.folder, rounds) for rounds in ROUNDS]
     print_table(["rounds", "first open", "again", "select a round", "write export", "open export", "export"], rows)
     print_table(["until the page shows", "median", "worst"], live)
+    print_table(["rows", "first open", "sort", "filter"], [table])
 
 
 if __name__ == "__main__":

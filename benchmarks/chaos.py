@@ -18,7 +18,7 @@ from benchmarks.measuring import fresh_server, print_machine, print_table
 from sklo.client import upkeep
 from sklo.client.runs import Runs
 from sklo.history import events as ev
-from sklo.history.work import Progress
+from sklo.history.rounds import Progress
 from sklo.testing import Raw, Reply, Request, ScriptedModel, incident
 from sklo.testing.model import encode
 from sklo.trace.reader import RunReader

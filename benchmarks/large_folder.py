@@ -17,21 +17,23 @@ from activities.tools.effects import Watch
 from activities.tools.workspace import Workspace
 from sklo.config import RunConfig
 from sklo.config.credentials import Credentials
-from sklo.store import Store, undoing
+from sklo.store import Store, reverting, undoing
 from sklo.store.changes import Edits
 
-FILES, A_FOLDER = 50_000, 100
+FILES, A_FOLDER, FEW = 50_000, 100, 10
 STAGES = {
     "checkpoint": "the first checkpoint",
-    "command": "looking before and after a command that changes all 50,000",
-    "undo": "undoing that command",
+    "change few": f"looking before and after a command that changes {FEW} files",
+    "undo few": "undoing that command",
+    "change all": f"looking before and after a command that changes all {FILES:,}",
+    "undo all": "undoing that command",
 }
 
 
-def fill(root: Path, seed: int) -> None:
+def fill(root: Path, seed: int, files: int = FILES) -> None:
     """Files of 200 to 3,000 bytes, all different."""
     chance = random.Random(seed)
-    for number in range(FILES):
+    for number in range(files):
         if number % A_FOLDER == 0:
             (folder := root / f"part{number // 5000}/module{number // A_FOLDER}").mkdir(parents=True, exist_ok=True)
         (folder / f"file{number}.txt").write_text(chance.randbytes(chance.randint(100, 1500)).hex())
@@ -40,22 +42,22 @@ def fill(root: Path, seed: int) -> None:
 def measure(stage: str, top: Path) -> None:
     root, store = top / "work", Store(top / "store")
     watch = Watch(store, Workspace(RunConfig(goal="Measure.", work_dir=str(root))), Credentials([]))
-    began = time.perf_counter()
+    files, began = FEW if stage.endswith("few") else FILES, time.perf_counter()
     if stage == "checkpoint":
         snapshot = watch.snapshot(None)
-        (top / "ref").write_text(store.save(snapshot))
+        (top / "snapshot").write_text(store.save(snapshot))
         assert len(snapshot.entries) > FILES and not snapshot.left_out
-    elif stage == "command":
-        before, paused = watch.snapshot((top / "ref").read_text()), time.perf_counter()
-        fill(root, seed=2)
+    elif stage.startswith("change"):
+        before, paused = watch.snapshot((top / "snapshot").read_text()), time.perf_counter()
+        fill(root, seed=2, files=files)
         began += time.perf_counter() - paused
-        (top / "ref").write_text(store.save(watch.since(before)))
+        (top / "edits").write_text(store.save(Edits(edits=tuple(watch.since(before)))))
     else:
-        plan = undoing.plan(root, [], store.load(Edits, (top / "ref").read_text()).edits)
-        undoing.carry_out(store, root, plan.steps, top / "kept")
-        assert len(plan.steps) == FILES and not plan.conflicts
+        plan = undoing.plan(root, [], store.load(Edits, (top / "edits").read_text()).edits)
+        reverting.carry_out(store, root, plan, top / "kept")
+        assert len(plan.steps) == files and not plan.conflicts
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    print(f"| {STAGES[stage]} | {time.perf_counter() - began:.1f} | {peak:.0f} MB |", flush=True)
+    print(f"| {STAGES[stage]} | {time.perf_counter() - began:.2f} | {peak:.0f} MB |", flush=True)
 
 
 def main() -> None:

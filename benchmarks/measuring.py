@@ -27,6 +27,14 @@ def fresh_server() -> Iterator[Stack]:
             stack.__exit__()
 
 
+@contextmanager
+def fresh_home() -> Iterator[Path]:
+    """An empty SKLO_HOME, in a folder that is free for other files, so that no document has been read before."""
+    with tempfile.TemporaryDirectory(prefix="sklo-benchmark-") as folder:
+        os.environ["SKLO_HOME"] = str(home := Path(folder, "home"))
+        yield home
+
+
 async def history_bytes(client: Client, run_id: str) -> int:
     """Over all of a workflow's executions."""
     executions = {info.execution.run_id for info in await list_executions(client, f"WorkflowId = '{run_id}'")}

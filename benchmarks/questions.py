@@ -1,49 +1,71 @@
-"""Questions on data, put to a real model: python -m benchmarks.questions --endpoint URL --model NAME
+"""Questions on documents and data, put to a real model: python -m benchmarks.questions --endpoint URL --model NAME
 
-Without --tables, a count and a "most frequent" on a generated log of 2,000 lines. Other flags go to `sklo eval`.
+Without --receipts, --tables or --suite, a count and a "most frequent" on a generated log of 2,000 lines. Other flags
+go to `sklo eval`. Last comes the baseline: how often a run's first request, for the whole under the contract, was
+right. It covers the tasks that owe just one file, under a contract.
 """
 
 import argparse
+import asyncio
 import json
 import random
+import secrets
 import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-TASK = """\
-[run]
-goal = {goal}
-inputs = ["{source}"]
-artifacts = [{{ path = "answer.json", contract = "answer.v1" }}]
+import tomli_w
 
-[[oracle]]
-path = "answer.json"
-json = {{ answer = {answer} }}
-"""
+from sklo.client.runs import Runs
+from sklo.evals import evals, statistics
+from sklo.evals.oracle import judge
+from sklo.history.events import ProviderRequest, ProviderResponse
+
+RECEIPT = {
+    "company": {"type": "string", "description": "The name of the company that issued the receipt"},
+    "date": {"type": "string", "description": "The date of the purchase, as it is printed"},
+    "total": {"type": "number", "description": "The total amount to pay"},
+}
 
 
-def write_task(folder, question, source, text, answer):
-    """The contract says whether the answer is a whole number or a text, and nothing else of it."""
-    field = {"type": "integer" if isinstance(answer, int) else "string", "description": f"The answer to: {question}"}
-    contract = {"type": "object", "properties": {"answer": field}, "required": ["answer"]}
-    goal, answer = (json.dumps(value, ensure_ascii=False) for value in (f"From {source}: {question}", answer))
+def write_task(folder, goal, source, text, fields, oracle):
+    run = {"goal": goal, "inputs": [source], "artifacts": [{"path": "answer.json", "contract": "answer.v1"}]}
     files = {
-        "task.toml": TASK.format(goal=goal, source=source, answer=answer),
+        "task.toml": tomli_w.dumps({"run": run, "oracle": [{"path": "answer.json", **oracle}]}),
         f"files/{source}": text,
-        "contracts/answer.v1.schema.json": json.dumps(contract),
+        "contracts/answer.v1.schema.json": json.dumps(
+            {"type": "object", "properties": fields, "required": list(fields)}
+        ),
     }
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(content, encoding="utf-8")
 
 
-def on_tables(suite, path, half, most):
-    """Lines of {"id", "question", "csv", "answer"}. The first half is for tuning."""
+def write_question(folder, question, source, text, answer):
+    """The contract says whether the answer is a whole number or a text, and nothing else of it."""
+    field = {"type": "integer" if isinstance(answer, int) else "string", "description": f"The answer to: {question}"}
+    write_task(folder, f"From {source}: {question}", source, text, {"answer": field}, {"json": {"answer": answer}})
+
+
+def rows_of(path, half, most):
+    """The first half is for tuning."""
     rows = [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
-    for row in (rows[: len(rows) // 2] if half == "tuning" else rows[len(rows) // 2 :])[:most]:
-        write_task(suite / row["id"], row["question"], "table.csv", row["csv"], row["answer"])
+    return enumerate((rows[: len(rows) // 2] if half == "tuning" else rows[len(rows) // 2 :])[:most])
+
+
+def on_tables(suite, rows):
+    for at, row in rows:
+        write_question(suite / f"{at:03}-{row['id']}", row["question"], "table.csv", row["csv"], row["answer"])
+
+
+def on_receipts(suite, rows):
+    for at, row in rows:
+        oracle = {"json": {"total": row["total"]}, "contains": [row["company"], row["date"]]}
+        goal = "Record the receipt in answer.json."
+        write_task(suite / f"{at:03}-{row['id']}", goal, "receipt.txt", row["text"], RECEIPT, oracle)
 
 
 def on_a_log(suite):
@@ -65,22 +87,45 @@ def on_a_log(suite):
         start = f"Mar  9 {second // 3600:02}:{second // 60 % 60:02}:{second % 60:02} gate sshd[{2000 + second}]:"
         lines.append(f"{start} {form.format(user=user, address=address, port=port)}\n")
     log, worst = "".join(lines), failed.most_common(1)[0][0]
-    write_task(suite / "count", "How many failed password attempts were there?", "auth.log", log, failed.total())
-    write_task(suite / "most-frequent", "Which address had the most failed passwords?", "auth.log", log, worst)
+    write_question(suite / "count", "How many failed password attempts were there?", "auth.log", log, failed.total())
+    write_question(suite / "most-frequent", "Which address had the most failed passwords?", "auth.log", log, worst)
+
+
+async def print_baseline(eval_id):
+    runs = await Runs.connect()
+    evaluation, right = await evals.open_eval(runs, eval_id), []
+    for number, trial in enumerate((await evaluation.report()).trials):
+        task = evaluation.plan.task_of(number)
+        artifacts = task.configs[trial.config].artifacts
+        if trial.result and len(artifacts) == 1 and artifacts[0].contract:
+            events = (await runs.open(trial.run)).trace.events
+            asked = next(event.seq for event in events if isinstance(event, ProviderRequest) and event.has_schema)
+            reply = next(event.text for event in events[asked:] if isinstance(event, ProviderResponse))
+            files = {artifacts[0].path: runs.store.text(reply).encode()} if reply else {}
+            right.append((not judge(task.rules.oracle, files.get), 1))
+    if (rate := statistics.rate(right)).of:
+        print(f"One plain request: {rate.count}/{rate.of} right [{rate.low:.0%}, {rate.high:.0%}].")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=Path, help="a file of questions on tables")
+    parser.add_argument("--tables", type=Path, help='lines of {"id", "question", "csv", "answer"}')
+    parser.add_argument("--receipts", type=Path, help='lines of {"id", "text", "company", "date", "total"}')
+    parser.add_argument("--suite", type=Path, help="a suite of your own")
     parser.add_argument("--half", choices=["tuning", "held-out"], default="held-out")
-    parser.add_argument("--most", type=int, default=40, help="how many questions, from the start of that half")
+    parser.add_argument("--most", type=int, default=25, help="how many, from the start of that half")
+    parser.add_argument("--id", default=f"questions-{secrets.token_hex(3)}")
     options, flags = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as folder:
-        if options.tables:
-            on_tables(Path(folder), options.tables, options.half, options.most)
+        if options.receipts:
+            on_receipts(Path(folder), rows_of(options.receipts, options.half, options.most))
+        elif options.tables:
+            on_tables(Path(folder), rows_of(options.tables, options.half, options.most))
         else:
             on_a_log(Path(folder))
-        sys.exit(subprocess.run([sys.executable, "-m", "sklo", "eval", folder, *flags], check=False).returncode)
+        suite = options.suite or folder
+        subprocess.run([sys.executable, "-m", "sklo", "eval", suite, "--id", options.id, *flags], check=False)
+    asyncio.run(print_baseline(options.id))
 
 
 if __name__ == "__main__":

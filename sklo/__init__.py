@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sklo.plugins import Artifact, assertion, tool
     from sklo.trace.report import Report
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = ["Artifact", "Client", "Report", "Run", "SkloError", "__version__", "assertion", "connect", "run", "tool"]
 

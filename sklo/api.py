@@ -6,16 +6,17 @@ import logging
 import os
 import threading
 import time
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import asynccontextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from pydantic import JsonValue
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from sklo import settings
-from sklo.client import launch
+from sklo.client import launch, reviews
 from sklo.client.runs import Listing, Runs
 from sklo.config import RunConfig
 from sklo.errors import SkloError
@@ -23,7 +24,7 @@ from sklo.record import JsonObject
 from sklo.services.notices import Notices
 from sklo.trace.bodies import Bodies
 from sklo.trace.reader import RunReader
-from sklo.trace.report import Report, awaited, ending
+from sklo.trace.report import Report, awaited, ending, is_in_review
 
 T = TypeVar("T")
 RunFile = str | os.PathLike[str] | None
@@ -42,7 +43,7 @@ def run(
     until_waiting: bool = False,
     **keys: Any,
 ) -> Report:
-    """Starts a run as `sklo run` would, and blocks until it ends. See `Client.start` and `Run.wait`.
+    """Starts a run as `sklo run` would, and blocks until it ends or has a doubt. See `Client.start` and `Run.wait`.
 
     A run that fails is reported, not raised. SkloError means that it could not be started or followed.
     """
@@ -92,13 +93,15 @@ class Run:
         return self._runs.report(self._reader)
 
     async def wait(self, *, timeout: float | None = None, until_waiting: bool = False) -> Report:
-        """The report when the run ends, or with `until_waiting` when it needs a person.
+        """The report when the run ends or has a doubt, or with `until_waiting` whenever it needs a person.
 
         After `timeout` seconds it is the report of a run that is still open, and that goes on.
         """
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         trace = await self._reader.refresh()
-        while not (ending(trace) or (until_waiting and awaited(trace)) or time.monotonic() >= deadline):
+        while not (
+            ending(trace) or is_in_review(trace) or (until_waiting and awaited(trace)) or time.monotonic() >= deadline
+        ):
             await asyncio.sleep(_POLL_SECONDS)
             trace = await self._runs.refresh(self._reader, log.warning, deadline)
         return self._runs.report(self._reader)
@@ -132,6 +135,13 @@ class Run:
     async def deny(self, call_id: str | None = None, message: str | None = None) -> None:
         """Refuses the held call. The run goes on, and the model is told."""
         await self._runs.decide_call(await self._reader.refresh(), call_id, approved=False, message=message)
+
+    async def review(self, values: Mapping[str, JsonValue] | None = None, *, accept: bool = False) -> None:
+        """Answers doubts by address, such as {"/total": 120.5}, or corrects a completed run's values.
+
+        `accept` takes the first candidate of each doubt that is left. A value that the contract refuses is an error.
+        """
+        await reviews.answer(self._runs, self._reader, values or {}, accept=accept)
 
     async def say(self, text: str) -> None:
         """Gives the worker a message at its next round."""

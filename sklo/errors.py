@@ -6,6 +6,7 @@ ErrorCode = Literal[
     "completion_contract_unavailable",
     "repair_loop",
     "work_refused",
+    "in_doubt",
     "input_changed",
     "no_progress",
     "budget_exhausted",

@@ -14,6 +14,11 @@ def home() -> Path:
     return user_data_path("sklo")
 
 
+def converted(digest: str) -> Path:
+    """Where the lines are kept that were read from the document with this SHA-256."""
+    return home() / "converted" / digest[:2] / digest[2:]
+
+
 def temporal_port() -> int:
     value = os.environ.get("SKLO_PORT") or "7233"
     if not value.isdecimal() or not 0 < int(value) <= 64533:

@@ -3,7 +3,9 @@
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NoReturn
 
 from pydantic import JsonValue
@@ -18,6 +20,43 @@ _STRING = r'"(?:[^"\\]|\\.)*+"?'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*[]}}])", re.DOTALL)
 _MOST_STARTS = 200
+_DECIMAL = re.compile(r"\+?(-?)0*(\d*)\.?(\d*)(.*)")
+_keeping_digits = ContextVar("keeping digits", default=False)
+
+
+class _Digits(float):
+    literal: str
+
+
+@contextmanager
+def digits_kept() -> Iterator[None]:
+    """A decimal that is read in this block, from any format, remembers its digits for `exact`."""
+    token = _keeping_digits.set(True)
+    try:
+        yield
+    finally:
+        _keeping_digits.reset(token)
+
+
+def decimal(literal: str) -> float:
+    if not _keeping_digits.get():
+        return float(literal)
+    number = _Digits(literal)
+    number.literal = literal.replace("_", "")
+    return number
+
+
+def exact(value: JsonValue) -> str:
+    """Like `compact`, with each decimal in the digits that it was read with."""
+    match value:
+        case _Digits() if parts := _DECIMAL.fullmatch(value.literal):
+            sign, whole, fraction, exponent = parts.groups()
+            return f"{sign}{whole or 0}{'.' if fraction else ''}{fraction}{exponent}"
+        case list():
+            return f"[{','.join(map(exact, value))}]"
+        case dict():
+            return "{" + ",".join(f"{compact(key)}:{exact(item)}" for key, item in value.items()) + "}"
+    return compact(value)
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -25,7 +64,7 @@ def _refuse_constant(name: str) -> NoReturn:
 
 
 def _finite(literal: str) -> float:
-    if math.isinf(number := float(literal)):
+    if math.isinf(number := decimal(literal)):
         raise ValueError(f"{literal} is too large a number")
     return number
 

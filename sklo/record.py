@@ -9,7 +9,7 @@ from sklo.errors import ErrorCode
 JsonObject: TypeAlias = dict[str, JsonValue]
 Ref: TypeAlias = str
 """The SHA-256 of an object in the store."""
-RoleName = Literal["planner", "worker", "validator"]
+RoleName = Literal["planner", "worker", "validator", "expert"]
 Actor = Literal["model", "runtime"]
 
 

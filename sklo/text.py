@@ -19,6 +19,8 @@ _ACCIDENTS = re.compile(
     r"|(?:\d{4}-\d\d-\d\d[Tt ])?\d\d?:\d\d(?::\d\d(?:[.,]\d+)?|\.\d+)"
     r"|(?<!\.)1[5-9]\d{8}(?:\d{3}){0,3}(?:\.\d+)?(?!\d)))"
 )
+_STRAY_BYTES = {0xDC00 + byte: 0xEF00 + byte for byte in range(0x80, 0x100)}
+_STAND_INS = {stand_in: stray for stray, stand_in in _STRAY_BYTES.items()}
 BOM = "\ufeff"
 SAMPLE_BYTES = 65536
 
@@ -59,6 +61,15 @@ def decode(data: bytes) -> str | None:
 def well_formed(text: str) -> str:
     """`text` with surrogate pairs joined and lone surrogates replaced, so that it can be encoded."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def storable(name: str) -> str:
+    """A file's name with a private character for each byte that is not UTF-8. `on_disk` gives the name back."""
+    return name if name.isascii() else name.translate(_STRAY_BYTES)
+
+
+def on_disk(name: str) -> str:
+    return name if name.isascii() else name.translate(_STAND_INS)
 
 
 def printable(text: str) -> str:

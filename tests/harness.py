@@ -11,6 +11,10 @@ import sys
 import time
 from pathlib import Path
 
+from temporalio.api.common.v1 import WorkflowExecution
+from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
+from temporalio.service import RPCError, RPCStatusCode
+
 from sklo import settings
 from sklo.client.runs import Runs
 from sklo.services.embedded import SERVER_FLAGS, WORKER_COMMAND
@@ -46,6 +50,23 @@ async def until(condition, seconds=90):
             return value
         await asyncio.sleep(0.05)
     raise AssertionError(f"still not true after {seconds} s")
+
+
+async def expire_first_execution(driver, workflow_id):
+    """Does what Temporal does once the namespace's retention has passed."""
+    client = driver.runs.client
+    first = (await client.get_workflow_handle(workflow_id).describe()).raw_info.first_run_id
+    target = WorkflowExecution(workflow_id=workflow_id, run_id=first)
+    request = DeleteWorkflowExecutionRequest(namespace=client.namespace, workflow_execution=target)
+    await client.workflow_service.delete_workflow_execution(request)
+
+    async def gone():
+        try:
+            await client.get_workflow_handle(workflow_id, run_id=first).describe()
+        except RPCError as error:
+            return error.status == RPCStatusCode.NOT_FOUND
+
+    await until(gone, 150)
 
 
 class Stack:
@@ -110,9 +131,9 @@ class Driver:
         self.work = root / "work dir"
         self.work.mkdir()
 
-    def layer(self, worker, *, planner=None, validator=None, provider="openai", **config):
+    def layer(self, worker, *, planner=None, validator=None, expert=None, provider="openai", **config):
         """Starts the scripted model, and gives the settings of a run that uses it."""
-        scripts = {"worker": worker, "planner": planner, "validator": validator}
+        scripts = {"worker": worker, "planner": planner, "validator": validator, "expert": expert}
         self.model = ScriptedModel(**{role: script for role, script in scripts.items() if script})
         defaults = {
             "goal": "Write what is asked for.",
@@ -146,7 +167,9 @@ class Driver:
 
     async def wait(self):
         async def ended():
-            return None if (report := await self.report()).is_open else report
+            report = await self.report()
+            assert (report.waiting_for or {}).get("kind") != "review", report.waiting_for
+            return None if report.is_open else report
 
         return await until(ended, 300)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from sklo.config import model_names
+from sklo.services import importing
 from sklo.services import ollama as ollamas
 from sklo.services.notices import Notices
 from tests.harness import PROGRAMS, free_port, installed, until
@@ -35,15 +36,12 @@ class Ollama:
 def ollama(tmp_path_factory):
     program, endpoint = installed("ollama"), f"http://127.0.0.1:{free_port()}"
     variables = {"OLLAMA_HOST": endpoint, "OLLAMA_MODELS": str(MODELS), "OLLAMA_NO_CLOUD": "1"}
-    with (tmp_path_factory.mktemp("ollama") / "log").open("w") as log, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PATH", str(program.parent), prepend=os.pathsep)
+    with (tmp_path_factory.mktemp("ollama") / "log").open("w") as log:
         server = subprocess.Popen([program, "serve"], env=os.environ | variables, stdout=log, stderr=log)
         try:
             asyncio.run(until(lambda: ollamas.listed_models(endpoint) is not None))
-            if not model_names.has_model(ollamas.listed_models(endpoint), TINY):
-                ollamas.fetch(endpoint, TINY, Notices())
-            patch.undo()
-            yield Ollama(endpoint, model_names.name_in_ollama(TINY))
+            name = model_names.listed_as(ollamas.listed_models(endpoint), TINY)
+            yield Ollama(endpoint, name or importing.fetch(endpoint, TINY, Notices()))
         finally:
             server.terminate()
             server.wait()

@@ -33,7 +33,8 @@ def test_the_reference_is_whole(page, names):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings(page):
-    for path, _, anchor in (link.partition("#") for link in re.findall(r"]\((?!http)([^)\s]+)\)", page.read_text())):
+    text = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    for path, _, anchor in (link.partition("#") for link in re.findall(r"]\((?!http)([^)\s]+)\)", text)):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

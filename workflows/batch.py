@@ -4,11 +4,13 @@ import asyncio
 from contextlib import suppress
 
 from temporalio import workflow
-from temporalio.exceptions import ApplicationError, FailureError
+from temporalio.exceptions import ApplicationError, FailureError, WorkflowAlreadyStartedError
 
 from sklo.batches.records import (
     BATCH_WORKFLOW,
     COLLECT,
+    DRAW_AUDIT,
+    SET_UP_AUDIT,
     SET_UP_ITEM,
     WATCH_ITEM,
     WATCH_WAITING,
@@ -17,6 +19,7 @@ from sklo.batches.records import (
     Progress,
 )
 from sklo.errors import RunError
+from sklo.evals.records import TrialRun
 from workflows.children import start_run
 from workflows.runtime import heed_cancel, perform
 
@@ -39,6 +42,8 @@ class RunBatch:
         try:
             await asyncio.gather(*(self._lane() for _ in range(progress.parallel)))
             if not self._left:
+                if progress.audit:
+                    await self._audit()
                 if progress.left or not progress.waiting:
                     await self._collect()
                 await self._see_out_the_waiting()
@@ -51,6 +56,7 @@ class RunBatch:
             raise ApplicationError(str(error), type=error.code, non_retryable=True) from None
         if self._left or self._waiting:
             carried = {"left": tuple(self._left), "waiting": tuple(self._waiting.items())}
+            progress = progress.model_copy(update={"audit": progress.audit and bool(self._left)})
             carried_on = progress.model_copy(update={**carried, "done": self._done, "failed": self._failed})
             workflow.continue_as_new(carried_on, memo=workflow.memo())
 
@@ -60,15 +66,26 @@ class RunBatch:
             item, end = self._left[0]
             self._left[:1] = [(item + 1, end)] if item + 1 < end else []
             request = ItemsRequest(plan=self._plan, items=(item,))
-            ready = await perform(SET_UP_ITEM, request, f"set up item {item + 1}")
-            self._running[item] = ready.run
-            # A run that waits has to outlive this execution, so its end is watched for and not awaited.
-            child = await start_run(ready, workflow.ParentClosePolicy.ABANDON)
-            child.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
-            while (ended := await perform(WATCH_ITEM, request, f"watch {ready.run}")).interrupted:
-                pass
-            self._waiting[item] = self._running.pop(item)
-            self._record(ended)
+            await self._see_through(request, await perform(SET_UP_ITEM, request, f"set up item {item + 1}"))
+
+    async def _audit(self) -> None:
+        """Opens the drawn runs again, for a person to confirm their values. Their rows stay in the table meanwhile."""
+        for item in (await perform(DRAW_AUDIT, ItemsRequest(plan=self._plan), "draw the items to audit")).items:
+            request = ItemsRequest(plan=self._plan, items=(item,))
+            with suppress(WorkflowAlreadyStartedError):  # Someone is correcting it.
+                await self._see_through(request, await perform(SET_UP_AUDIT, request, f"audit item {item + 1}"))
+
+    async def _see_through(self, request: ItemsRequest, ready: TrialRun) -> None:
+        """Until the run ends or waits. One that waits has to outlive this execution, so it is watched, not awaited."""
+        (item,) = request.items
+        self._running[item] = ready.run
+        child = await start_run(ready, workflow.ParentClosePolicy.ABANDON)
+        child.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+        self._done -= bool(ready.resume and ready.resume.audit)
+        while (ended := await perform(WATCH_ITEM, request, f"watch {ready.run}")).interrupted:
+            pass
+        self._waiting[item] = self._running.pop(item)
+        self._record(ended)
 
     async def _see_out_the_waiting(self) -> None:
         while self._waiting and self._room:

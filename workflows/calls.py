@@ -3,40 +3,27 @@
 from temporalio import workflow
 
 from sklo import jsontext
-from sklo.config import RunConfig
+from sklo.history.calls import Preview, ToolOutcome, ToolRequest
+from sklo.history.commands import COMMAND, why_held
 from sklo.history.events import ApprovalRequested, HeldCall
 from sklo.history.messages import ToolCall
 from sklo.history.operations import CALL_TOOL, PREVIEW
-from sklo.history.state import FILES_REMEMBERED, Conversation, StepRecord
-from sklo.history.work import Preview, ToolOutcome, ToolRequest, ToolTraits
+from sklo.history.setup import ToolTraits
+from sklo.history.state import FILES_REMEMBERED, Conversation, RunState, StepRecord
 from sklo.record import Body
 from sklo.text import one_line
-from workflows import lifecycle, prompts, signals
+from workflows import guards, lifecycle, prompts, signals
 from workflows.runtime import Runtime, perform
 
-COMMAND = "run_command"
 _DEEDS_A_STEP = 40
 _WRITTEN_REMEMBERED = 2000
 
 
 def traits_of(name: str, frozen: ToolTraits | None) -> ToolTraits:
-    """What a tool declared. Only for a built-in one that wasn't offered, or a run of 0.1, must its name stand in."""
-    if frozen and frozen.reach:
-        return frozen
-    traits = frozen or ToolTraits(source="local", changes=name != "read_file")
-    reach = "anything" if traits.source == "mcp" else "sandbox" if name == COMMAND else "files"
-    return traits.model_copy(update={"reach": reach})
-
-
-def why_held(config: RunConfig, name: str, traits: ToolTraits, sandboxed: bool) -> str | None:
-    """Why a call needs a person's approval, or None if it doesn't."""
-    if config.approval == "none" or not traits.changes or name in config.allow_tools:
-        return None
-    if traits.reach == "anything":
-        return f"the {'MCP tool' if traits.source == 'mcp' else 'tool'} is not marked read-only"
-    if traits.reach == "sandbox" and not sandboxed:
-        return "the command would run outside a sandbox"
-    return "the call can change something" if config.approval == "changes" else None
+    """What a tool declared. The runtime's own calls may be to a built-in one that wasn't offered."""
+    return frozen or ToolTraits(
+        source="local", changes=name != "read_file", reach="sandbox" if name == COMMAND else "files"
+    )
 
 
 def runtime_call(name: str, **arguments: str | int) -> ToolCall:
@@ -79,14 +66,16 @@ async def make(
         seen=state.seen if traits.changes else None,
         opened=dict(state.opened) if traits.changes and state.opened else None,
         snapshot=state.snapshot if opaque and traits.changes else None,
+        baseline=state.baseline if traits.changes and not opaque else None,
     )
     refusal = refusal or (call.problem and f"Error: {call.name} was not run: {call.problem}")
     if not refusal and traits.changes:
-        refusal = begun.refusal if begun.cleared else await _clear(run, request, traits)
+        refusal, shown = (begun.refusal, None) if begun.cleared else await _clear(run, request, traits)
+        request = request.model_copy(update={"shown": shown})
     read_only = traits.reach == "sandbox" and bool(run.blocking_gates)
     request = request.model_copy(update={"refusal": refusal, "read_only": read_only or None})
     described = f"{call.name} {one_line(call.arguments.text, 100) if call.arguments else ''}"
-    result = await perform(CALL_TOOL, request, f"{described} (not run)" if refusal else described)
+    result = begun.result or await perform(CALL_TOOL, request, f"{described} (not run)" if refusal else described)
     if result.transcript:
         talk.transcript = result.transcript.model_copy(update={"request": talk.transcript.request})
     if talk.role == "worker":
@@ -94,34 +83,49 @@ async def make(
         is_check = call.name == COMMAND and not by_model
         earned = result.outcome.model_copy(update={"written": None}) if is_check else result.outcome
         _credit(run, f"{described}{'' if by_model else ' (by the runtime)'}", earned)
-        state.acted |= traits.changes and result.outcome.ok and not is_check
+        state.acted |= (has_acted := traits.changes and result.outcome.ok and not is_check)
+        if has_acted and (opaque or set(result.outcome.written or ()) - set(state.owed)):
+            state.refusal = None  # The work may have changed in a way that its artifacts don't show.
     return result.outcome
 
 
-async def _clear(run: Runtime, request: ToolRequest, traits: ToolTraits) -> str | None:
-    """Holds a changing call for the gates and for approval. Returns what the model is told if it may not run."""
+async def _clear(run: Runtime, request: ToolRequest, traits: ToolTraits) -> tuple[str | None, str | None]:
+    """Holds a changing call for the gates and for approval.
+
+    Returns what the model is told if it may not run, and a fingerprint of the file whose diff a person last saw.
+    """
     call, sandboxed = request.call, run.prepared.sandboxed
     gated = bool(run.blocking_gates) and not (traits.reach == "sandbox" and sandboxed)
     reason = why_held(run.config, call.name, traits, sandboxed)
     if not gated and not reason:
-        return None
-    shown = None
+        return None, None
+    shown = last_held = None
     # What a person let through is the diff that they saw, so a write is previewed again after each wait.
     while (preview := await _preview(request, traits)) != shown:
         if preview.problem:
-            return preview.problem
+            return preview.problem, None
         held = HeldCall(call_id=call.id, tool=call.name, arguments=call.arguments or Body(text="{}"), diff=preview.diff)
         if gated and run.blocking_gates:
             await signals.pass_gates(run, held)
         elif reason:
             why = reason if shown is None else "the file changed while the call was held"
+            held = held.model_copy(update={"call_id": _id_as_shown(run.state, held)})
             asked = ApprovalRequested(**dict(held), reason=why, **request.at.model_dump())
             if not (decision := await signals.await_approval(run, asked)).granted:
-                return prompts.denied(decision)
+                return prompts.denied(decision), None
             shown = preview
         else:
             break
-    return None
+        last_held = preview.replaces
+    return None, last_held
+
+
+def _id_as_shown(state: RunState, held: HeldCall) -> str:
+    """A call that is held again with another diff gets another id, so that a yes to the old diff doesn't count."""
+    diff = guards.fingerprint(held.diff)
+    if not state.first_shown or state.first_shown[0] != held.call_id:
+        state.first_shown = held.call_id, diff
+    return held.call_id if diff == state.first_shown[1] else f"{held.call_id}.{diff}"
 
 
 async def _preview(request: ToolRequest, traits: ToolTraits) -> Preview:
@@ -141,7 +145,7 @@ def _credit(run: Runtime, deed: str, outcome: ToolOutcome) -> None:
     if outcome.read:
         state.unread = [name for name in state.unread if name not in outcome.read]
     if outcome.written:
-        state.help.drafted = {path: found for path, found in state.help.drafted.items() if path not in outcome.written}
+        state.help.drop(*outcome.written)
         written = list(dict.fromkeys([*state.written, *outcome.written]))
         forgotten = set(written[:-_WRITTEN_REMEMBERED]) - set(state.owed)
         state.written = [name for name in written if name not in forgotten]

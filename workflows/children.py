@@ -1,4 +1,4 @@
-"""Starting a run as the child of an eval or a batch."""
+"""Starting a run as the child of an eval, a batch or a schedule."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ async def start_run(ready: TrialRun, on_close: workflow.ParentClosePolicy) -> wo
     headline = Headline.of(ready.config)
     return await workflow.start_child_workflow(
         RUN_WORKFLOW,
-        ready.config,
+        args=[ready.config, ready.resume] if ready.resume else [ready.config],
         id=ready.run,
         task_timeout=TASK_TIMEOUT,
         parent_close_policy=on_close,

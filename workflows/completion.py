@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sklo.errors import RunError
+from sklo.history.calls import ToolOutcome
+from sklo.history.checks import Assertions, AssertRequest, Recheck
+from sklo.history.commands import CHECK_OUTPUT_CHARS, COMMAND, failed_check
 from sklo.history.events import PassedArtifact, RunFinished
+from sklo.history.grounding import Violation
 from sklo.history.operations import ASSERT, RECHECK
 from sklo.history.state import Claim
-from sklo.history.work import Assertions, AssertRequest, Recheck, ToolOutcome, Violation
-from workflows import calls, endings, prompts, signals, validation
+from workflows import calls, endings, prompts, review, signals, validation
 from workflows.runtime import Runtime, perform
 
-_CHECK_OUTPUT_CHARS = 4000
 _MOST_INTERRUPTIONS = 10
 
 
@@ -71,7 +73,17 @@ async def check_run(run: Runtime, claim: Claim) -> RunFinished | Refusal:
 
 
 async def _check_everything(run: Runtime) -> RunFinished | Refusal:
+    """A person's answer changes the files, so after one all is checked again."""
+    while not (outcome := await _check_once(run)):
+        pass
+    return outcome
+
+
+async def _check_once(run: Runtime) -> RunFinished | Refusal | None:
     config, state = run.config, run.state
+    if state.reviews:
+        await review.take(run, review.checked(run, (await _assert(run, state.owed)).artifacts))
+    await review.restore_answers(run)
     # Commands go first, since they may change the files whose hashes are to be reported.
     checked = await _assert(run, state.owed, [*_unread(run), *await _failed_checks(run)])
     if checked.violations:
@@ -80,25 +92,43 @@ async def _check_everything(run: Runtime) -> RunFinished | Refusal:
     checked_by: list[Literal["assertions", "checks", "validator"]] = ["assertions"] if state.owed else []
     if config.checks:
         checked_by.append("checks")
-    verdict = None
+    doubts, verdict = list(await review.find_sources(run, review.checked(run, checked.artifacts))), None
     if config.validation != "off" and not config.ask:
-        verdict, objections = await validation.judge(run, checked.artifacts)
+        found = await validation.judge(run, checked.artifacts)
+        verdict = found.verdict
         if config.validation == "required":
-            if verdict.verdict != "pass":
-                return Refusal(objections, by_validator=True)
-            checked_by.append("validator")
+            if refusal := _refusal(run, found):
+                return refusal
+            doubts = [*found.doubts, *(one for one in doubts if one.address not in {d.address for d in found.doubts})]
+            checked_by += ["validator"] if verdict.verdict == "pass" else []
         recheck = Recheck(setup=run.prepared.setup, turn=state.turn, artifacts=checked.artifacts)
         if state.owed and (changed := await perform(RECHECK, recheck, "confirm the artifacts' hashes")).violations:
             return Refusal.of(changed)
+    if review.left(run, doubts) or state.reviews:
+        await review.ask(run, review.checked(run, checked.artifacts), doubts)
+        return None
     assurance = endings.assurance(config, len(state.owed), verdict, run.prepared.validator_score)
+    assurance = " ".join(filter(None, [assurance, endings.reviewed(state, run.prepared)]))
     passed = tuple(PassedArtifact(path=found.path, sha256=found.sha256, size=found.size) for found in checked.artifacts)
     return RunFinished(
         status="completed", checked_by=tuple(checked_by), assurance=assurance, summary=state.summary, artifacts=passed
     )
 
 
+def _refusal(run: Runtime, found: validation.Finding) -> Refusal | None:
+    """Where files are only checked, there is nobody to ask, and a doubt is a refusal too."""
+    doubted = [
+        Violation(
+            artifact=one.artifact, assertion="validator", line=one.line, pointer=one.pointer or "", message=one.reason
+        )
+        for one in (found.doubts if run.config.only else ())
+    ]
+    is_refused = found.verdict.verdict != "pass" and (found.objections or doubted or not found.doubts)
+    return Refusal([*found.objections, *doubted], by_validator=True) if is_refused else None
+
+
 async def _assert(run: Runtime, paths: Sequence[str], found: Sequence[Violation] = ()) -> Assertions:
-    state, talk = run.state, run.state.worker
+    state = run.state
     request = AssertRequest(
         setup=run.prepared.setup,
         turn=state.turn,
@@ -109,7 +139,9 @@ async def _assert(run: Runtime, paths: Sequence[str], found: Sequence[Violation]
         baseline=state.baseline,
         inputs=tuple(state.inputs),
         said=tuple(state.heard),
-        transcripts=(*talk.compacted, *filter(None, [talk.transcript.head])),
+        transcripts=state.worker.heads,
+        reviewed=tuple(state.reviewed),
+        values=tuple(state.values.values()),
     )
     return await perform(ASSERT, request, f"check {', '.join(paths) or 'the run'}")
 
@@ -127,18 +159,15 @@ async def _failed_checks(run: Runtime) -> list[Violation]:
         outcomes = [(command, await _run_check(run, command)) for command, _ in outcomes[:stale]]
         if unsettled := [c for c, outcome in outcomes if set(outcome.written or ()) & set(run.state.owed)]:
             return [Violation(artifact="", assertion="check", message=prompts.unsettled_check(unsettled[0]))]
-    return [
-        Violation(artifact="", assertion="check", message=prompts.failed_check(command, outcome.output.text))
-        for command, outcome in outcomes
-        if not outcome.ok
-    ]
+    return [failed_check(command, outcome.output.text) for command, outcome in outcomes if not outcome.ok]
 
 
 async def _run_check(run: Runtime, command: str) -> ToolOutcome:
     """One that a crash cut short says nothing about the work, so it is run again."""
     for _ in range(_MOST_INTERRUPTIONS):
-        call = calls.runtime_call(calls.COMMAND, command=command)
-        outcome = await calls.make(run, run.state.worker, call, output_chars=_CHECK_OUTPUT_CHARS)
+        call = calls.runtime_call(COMMAND, command=command)
+        outcome = await calls.make(run, run.state.worker, call, output_chars=CHECK_OUTPUT_CHARS)
         if not outcome.interrupted:
+            run.state.check_outputs[command] = outcome.output.text
             return outcome
     raise RunError("internal_error", f"The worker keeps dying during the check `{command}`. See its log.")

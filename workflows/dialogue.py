@@ -6,8 +6,8 @@ from typing import TypeVar
 from sklo.errors import RunError
 from sklo.history.events import ReplyRejected
 from sklo.history.protocol import ACTIONS, TOO_LONG, InvalidReply
+from sklo.history.rounds import Ask, ModelResult
 from sklo.history.state import Conversation
-from sklo.history.work import Ask, ModelResult
 from sklo.jsontext import objects_in
 from sklo.text import clip
 from workflows import calls, endings, guards, guidance, memory, prompts
@@ -17,6 +17,8 @@ from workflows.runtime import Runtime
 T = TypeVar("T")
 _SHORT_REPLY = 150
 """Tokens for a model whose files are drafted for it, and which would write them out in each reply."""
+_LONG_REPLY = 2048
+"""Tokens for any other round of a small model, which may never end one."""
 
 
 async def converse(
@@ -77,12 +79,12 @@ async def converse(
 def _what_to_ask(run: Runtime, talk: Conversation, schema: Callable[[], str | None]) -> Ask:
     """Tools never go with a schema that has no call: given both, models make no call and claim that they did."""
     if talk.wrapping_up or not run.can_call(talk.role) or (talk.correcting and not talk.moves):
-        return Ask(reply_schema=schema())
+        return Ask(reply_schema=schema(), prediction_limit=_LONG_REPLY if talk.role in run.prepared.small else None)
     is_drafted_for = talk.role == "worker" and guidance.drafts_for_the_model(run)
     return Ask(
         with_tools=True,
         reply_schema=talk.moves,
-        prediction_limit=_SHORT_REPLY if is_drafted_for else None,
+        prediction_limit=_SHORT_REPLY if is_drafted_for else _LONG_REPLY if talk.role in run.prepared.small else None,
         brief=is_drafted_for,
     )
 

@@ -1,9 +1,13 @@
 """What a run tells its user when it ends: what stands behind a success, or what went wrong and what to try."""
 
+from collections.abc import Sequence
+
 from sklo.config import RunConfig
 from sklo.history.events import VerdictGiven
+from sklo.history.grounding import Violation
+from sklo.history.review import Doubt
+from sklo.history.setup import Prepared, Score
 from sklo.history.state import Decision, RunState
-from sklo.history.work import Score
 from sklo.record import RoleName
 from sklo.text import count, one_line
 
@@ -17,6 +21,8 @@ def assurance(config: RunConfig, artifacts: int, verdict: VerdictGiven | None, s
         *([f"assertions on {count(artifacts, 'artifact')}"] if artifacts else []),
         *([count(len(config.checks), "check command")] if config.checks else []),
     ]
+    if verdict and not verdict.advisory and verdict.verdict != "pass":
+        return f"Let stand by a person, though the validator refused it. It passed {' and '.join(passed)}."
     if verdict and not verdict.advisory:
         both = " and ".join([*passed, f"the validator ({config.roles.validator.model})"])
         is_weak = not score.is_good if score else verdict.narrow
@@ -32,6 +38,39 @@ def assurance(config: RunConfig, artifacts: int, verdict: VerdictGiven | None, s
     if not passed:
         return f"Unchecked: there was no artifact for assertions to test. {judged}"
     return f"{'Checked' if config.checks else 'Assertions only'}: passed {' and '.join(passed)}. {judged}"
+
+
+def reviewed(state: RunState, prepared: Prepared) -> str:
+    """What people have answered, and what the threshold for the other values rests on."""
+    given = f"A person gave or confirmed {count(len(state.reviewed), 'answer')}." if state.reviewed else ""
+    if not any(path in state.values for path in state.help.drafted):
+        return given
+    labels = sum(found.labels for found in prepared.calibrations.values())
+    rests = f"is calibrated on {count(labels, 'audited value')}" if labels else "is uncalibrated for this model"
+    return f"{given} The threshold for a sure value {rests}.".lstrip()
+
+
+def in_doubt(doubts: Sequence[Doubt]) -> str:
+    listed = "; ".join(f"{doubt.address}: {one_line(doubt.reason, 200)}" for doubt in doubts[:5])
+    cure = 'Leave out review = "never" to be asked, or set roles.expert or a stronger model.'
+    return f"{count(len(doubts), 'doubt')} left: {listed.rstrip('.')}. {cure}"
+
+
+def refusal_stands(objections: Sequence[Violation]) -> str:
+    why = one_line(" ".join(found.message for found in objections), 1000)
+    return f"the validator refused it, and the repair changed nothing: {why}"
+
+
+def review_refused(sender: str | None, why: str) -> str:
+    return f"A review{f' by {sender}' if sender else ''} was not taken: {why}"
+
+
+def lapsed(addresses: Sequence[str]) -> str:
+    return f"The inputs have changed, so these answers no longer count: {one_line(', '.join(addresses), 400)}"
+
+
+def not_amended(path: str, why: str) -> str:
+    return f"A person's answer could not be written to {path}, and is kept for a retry. {one_line(why, 400)}"
 
 
 def gave_up(summary: str) -> str:
@@ -94,3 +133,11 @@ def overflow(role: RoleName, reason: str) -> str:
 def no_tool_support(config: RunConfig) -> str:
     cure = "use `sklo run`, whose guidance needs none" if config.ask else 'set guidance = "on"'
     return f"The model {config.roles.worker.model} doesn't support tools. Choose one that does, or {cure}."
+
+
+def unclear_signal(name: str, said: str | None) -> str:
+    payload = f" ({one_line(said, 80)!r})" if said else ""
+    return (
+        f"The payload of the signal {one_line(name, 200)!r}{payload} is neither a yes nor a no, so it decides nothing. "
+        'Send it again with no payload, or with {"approved": true} or {"approved": false} and any "message".'
+    )

@@ -47,10 +47,10 @@ async def _hold_trial(trial: int, time_left: float | None) -> None:
     """The time limit counts only while a worker watches the run, so an outage uses none of it."""
     ready = await perform(SET_UP_TRIAL, TrialRequest(trial=trial), f"set up trial {trial + 1}")
     child = await start_run(ready, workflow.ParentClosePolicy.REQUEST_CANCEL)
-    ended = False
-    while not ended and (time_left is None or time_left > 0):
+    ended = asked = False
+    while not (ended or asked) and (time_left is None or time_left > 0):
         seen = await perform(WATCH_TRIAL, WatchRequest(trial=trial, seconds=time_left), f"watch {ready.run}")
-        ended, time_left = seen.ended, time_left and time_left - seen.seconds
+        ended, asked, time_left = seen.ended, seen.asked, time_left and time_left - seen.seconds
         if seen.answer:
             with suppress(FailureError):  # Someone may have stopped the run meanwhile.
                 await child.signal(seen.answer.name, args=[*seen.answer.values, {"by": SENDER}])
@@ -58,4 +58,6 @@ async def _hold_trial(trial: int, time_left: float | None) -> None:
         child.cancel()
     with suppress(ChildWorkflowError):
         await child
-    await perform(SCORE_TRIAL, TrialRequest(trial=trial, timed_out=not ended), f"score {ready.run}")
+    await perform(
+        SCORE_TRIAL, TrialRequest(trial=trial, timed_out=not (ended or asked), asked=asked), f"score {ready.run}"
+    )

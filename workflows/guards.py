@@ -2,9 +2,9 @@
 
 from hashlib import sha256
 
+from sklo.history.calls import ToolOutcome
 from sklo.history.messages import ToolCall
 from sklo.history.state import Repeats
-from sklo.history.work import ToolOutcome
 from sklo.record import Body
 from sklo.text import one_line, without_accidents
 
@@ -19,21 +19,21 @@ NEEDLESS_WAITS = 5
 _CALLS_REMEMBERED = 8
 
 
-def _fingerprint(*parts: Body | str | None) -> str:
+def fingerprint(*parts: Body | str | None) -> str:
     texts = [(part.sha256 or part.text) if isinstance(part, Body) else part or "" for part in parts]
     return sha256("\0".join(texts).encode()).hexdigest()[:12]
 
 
 def count_refusal(repeats: Repeats, gist: str) -> int:
     """How often the checks have now refused for this very reason."""
-    key = _fingerprint(" ".join(without_accidents(gist.casefold()).split()))
+    key = fingerprint(" ".join(without_accidents(gist.casefold()).split()))
     repeats.refusals[key] = repeats.refusals.get(key, 0) + 1
     return repeats.refusals[key]
 
 
 def count_invalid(repeats: Repeats, problem: str, text: Body | None) -> str | None:
     """Says how the model has stalled, once it has."""
-    key = _fingerprint(problem, text)
+    key = fingerprint(problem, text)
     repeats.invalid[key] = repeats.invalid.get(key, 0) + 1
     if repeats.invalid[key] >= SAME_INVALID:
         said = f": {one_line(text.text, 120)}" if text else ""
@@ -56,7 +56,7 @@ def count_call(repeats: Repeats, call: ToolCall, outcome: ToolOutcome) -> None:
     """A call counts as repeated only while nothing new happens, so a loop of several calls is caught too."""
     arguments, output = call.arguments or call.raw_arguments, outcome.gist or without_accidents(outcome.output.text)
     key = (
-        f"{_fingerprint(call.name, arguments, output)} {call.name}({one_line(arguments.text, 60) if arguments else ''})"
+        f"{fingerprint(call.name, arguments, output)} {call.name}({one_line(arguments.text, 60) if arguments else ''})"
     )
     if key not in repeats.calls:
         repeats.calls = dict.fromkeys(list(repeats.calls)[1 - _CALLS_REMEMBERED :], 0)

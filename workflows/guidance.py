@@ -11,9 +11,11 @@ from sklo.history.inquiries import Drafted, DraftRequest, Inquiry
 from sklo.history.messages import Message, PastCall
 from sklo.history.operations import DRAFT, READ_GOAL
 from sklo.history.protocol import Action, AgentTurn
+from sklo.history.review import Reviewable
 from sklo.history.state import Claim, Repeats
+from sklo.record import Body
 from sklo.text import clip
-from workflows import calls, moves, plans, prompts, signals
+from workflows import calls, moves, plans, prompts, review, signals
 from workflows.inquiry import inquire, room_chars
 from workflows.runtime import Runtime
 
@@ -27,18 +29,18 @@ _FILES_ASKED_ABOUT = 10
 async def before_round(run: Runtime) -> Claim | None:
     """Guides the next round if that is called for. Gives a claim if the runtime's moves have ended the turn."""
     state, help_, talk = run.state, run.state.help, run.state.worker
-    if state.turn == 1 and not talk.round and not (state.owed and run.inputs) and _is_small_and_plain(run):
+    if state.turn == 1 and not talk.round and not (state.owed and run.has_evidence) and _is_small_and_plain(run):
         await _take_files_if_only_read(run)
     reason, help_.stall = _reason(run), None
     if not reason:
         return None
-    if not state.owed or not run.inputs:
+    if not state.owed or not run.has_evidence:
         await plans.take_files_from_goal(run)
     state.guided = True
     run.note(GuidanceStarted(reason=reason, **run.position(talk).model_dump()))
     can_call = run.can_call("worker") and not help_.cannot_choose
-    files = await plans.other_files(run, _FILES_OFFERED) if can_call and not run.inputs else ()
-    must_choose = can_call and not run.inputs and bool(files or help_.has_called)
+    files = await plans.other_files(run, _FILES_OFFERED) if can_call and not run.has_evidence else ()
+    must_choose = can_call and not run.has_evidence and bool(files or help_.has_called)
     goes_on_by_itself = can_call and run.config.guidance == "auto" and not drafts_for_the_model(run)
     if must_choose or (goes_on_by_itself and not _unfinished(run)):
         await _read_inputs(run, into_transcript=True)
@@ -60,7 +62,7 @@ def is_available(run: Runtime) -> bool:
 def drafts_for_the_model(run: Runtime) -> bool:
     """Whether a small model has only files to make of its inputs. By itself it would skip evidence and count by eye."""
     owed = [run.artifact(path) for path in run.state.owed]
-    return _is_small_and_plain(run) and bool(run.inputs and owed) and all(map(_is_made_afresh, owed))
+    return _is_small_and_plain(run) and bool(run.has_evidence and owed) and all(map(_is_made_afresh, owed))
 
 
 def _is_made_afresh(artifact: Artifact) -> bool:
@@ -81,7 +83,7 @@ async def _take_files_if_only_read(run: Runtime) -> None:
     if run.can_call("worker") and (found.absent or run.state.owed) and len(named) <= _FILES_ASKED_ABOUT:
         request = Inquiry(setup=run.prepared.setup, room_chars=0, sources=named)
         read = await inquire(run, run.state.worker, READ_GOAL, request, "read the goal")
-        if read.only_reads and (named or run.inputs):
+        if read.only_reads and (named or run.has_evidence):
             await plans.take_files_from_goal(run)
 
 
@@ -109,7 +111,7 @@ def _due(run: Runtime) -> list[str]:
 def _unfinished(run: Runtime) -> list[str]:
     state = run.state
     refused = {found.artifact for found in state.objections}
-    finished = state.help.drafted if drafts_for_the_model(run) else set(state.written) - refused
+    finished = set(state.help.drafted) if drafts_for_the_model(run) else set(state.written) - refused
     return [path for path in _due(run) if path not in finished]
 
 
@@ -124,22 +126,40 @@ async def _read_inputs(run: Runtime, *, into_transcript: bool) -> None:
 
 
 async def _write(run: Runtime, paths: list[str]) -> Claim:
-    state, talk = run.state, run.state.worker
+    state = run.state
     await signals.pass_gates(run)
+    held: list[tuple[Reviewable, Drafted]] = []
     for path in paths:
         drafted = await _draft(run, path)
-        if not drafted.arguments:
+        if not (drafted.file and drafted.arguments):
             return _claim("fail", f"{path} was not written, since {drafted.doubt}")
-        call = calls.runtime_call("write_file").model_copy(update={"arguments": drafted.arguments})
-        outcome = await calls.make(run, talk, call)
-        if not outcome.ok:
-            signals.remember(run, f"Writing {path} failed. {outcome.output.text}")
-            continue
-        state.help.rewrites[path] = state.help.rewrites.get(path, -1) + 1
-        state.help.drafted[path] = list(drafted.computed)
-        state.objections = [found for found in state.objections if found.artifact != path]
-        talk.transcript = talk.transcript.tell(prompts.written_for_you(path))
+        state.values = {name: one for name, one in (state.values | {path: drafted.file.values}).items() if one}
+        if drafted.revises:  # Puts on record that the run has seen what it replaces.
+            await calls.make(run, state.worker, calls.runtime_call("read_file", path=path), output_chars=_READ_CHARS)
+        if drafted.doubts or state.reviewed:
+            held.append((drafted.file, drafted))
+        else:
+            await _write_one(run, path, drafted.arguments)
+    files = [file for file, _ in held]
+    if state.reviewed:
+        await review.amend(run, ())  # So that an answer which has lapsed settles nothing.
+    await review.ask(run, files, [doubt for _, drafted in held for doubt in drafted.doubts])
+    amended = await review.amend(run, files)
+    for file, drafted in held:
+        await _write_one(run, file.artifact.path, amended.get(file.artifact.path, drafted.arguments))
     return _claim(_done(run), f"The runtime asked the model for {', '.join(paths)} and wrote what it gave.")
+
+
+async def _write_one(run: Runtime, path: str, arguments: Body | None) -> None:
+    state, talk = run.state, run.state.worker
+    outcome = await calls.make(run, talk, calls.runtime_call("write_file").model_copy(update={"arguments": arguments}))
+    if not outcome.ok:
+        signals.remember(run, f"Writing {path} failed. {outcome.output.text}")
+        return
+    state.help.rewrites[path] = state.help.rewrites.get(path, -1) + 1
+    state.help.keep(path)
+    state.objections = [found for found in state.objections if found.artifact != path]
+    talk.transcript = talk.transcript.tell(prompts.written_for_you(path))
 
 
 async def _answer(run: Runtime) -> Claim:
@@ -167,6 +187,8 @@ async def _draft(run: Runtime, path: str | None) -> Drafted:
             found for found in state.objections if found.artifact == path or found.artifact not in state.owed
         ),
         rewrites=state.help.rewrites.get(path or "", 0),
+        values=state.values.get(path or ""),
+        validates=run.config.validation == "required" and run.judges_statements,
     )
     drafted = await inquire(run, talk, DRAFT, request, f"draft {path or 'an answer'}", run.renew_if_long)
     for decided in drafted.decided:

@@ -1,4 +1,4 @@
-"""The door of a run: it keeps other formats out, and takes over from an execution that was handed over."""
+"""Keeps histories of other formats from running, and takes over from an execution that was handed over."""
 
 import asyncio
 from contextlib import suppress
@@ -9,13 +9,15 @@ from temporalio.common import RetryPolicy
 
 from sklo import __version__
 from sklo.history.events import RunHandedOver, SignalReceived
-from sklo.history.messages import Transcript
-from sklo.upgrades.executions import HAND_OVER, PATCH, Handover, HandoverResult, failed_write
-from workflows import calls, prompts, signals, turn
+from sklo.upgrades.formats import PATCH
+from sklo.upgrades.records import HAND_OVER, Handover, HandoverResult, failed_write
+from workflows import calls, signals, turn
 from workflows.runtime import Runtime
 
 
-class Door:
+class Takeover:
+    """A run that this version began goes straight through."""
+
     def __init__(self, run: Runtime) -> None:
         self._run = run
         self._early: list[SignalReceived] | None = []
@@ -28,7 +30,7 @@ class Door:
         else:
             self._early.append(signal)
 
-    async def enter(self) -> None:
+    async def begin(self) -> None:
         """An error here fails only the workflow task, which leaves the run as it is."""
         if not workflow.patched(PATCH):
             raise RuntimeError("another version of Sklo began it, and it has not been handed over yet")
@@ -44,20 +46,23 @@ class Door:
     def _take(self, handover: Handover) -> None:
         run, resume, self._handover = self._run, handover.resume, handover
         run.resume, run.state, run.frozen = resume, resume.state, resume.prepared
-        run.held_call, run.decision = handover.held_call, handover.decision
+        run.held_call, run.decision, run.replied = handover.held_call, handover.decision, handover.replied
         run.begun = {(run.state.turn, begun.call.id): begun for begun in handover.begun}
         run.note(RunHandedOver(version=__version__))
+        for signal in handover.signals:
+            signals.receive(run, signal)
 
     async def catch_up(self) -> None:
         """Does what the old execution was in the middle of, up to a point from which the loop can go on."""
         if not (handover := self._handover):
             return
-        run, state, talk = self._run, self._run.state, self._run.state.worker
-        if state.in_turn and not (talk.transcript.head or talk.transcript.unsent):
-            opening = prompts.recap(run.config, state, run.inputs, run.prepared.schemas)
-            talk.transcript = Transcript(tokens=run.prepared.overhead_tokens["worker"]).tell(opening)
-        if handover.write and not (outcome := await calls.make(run, talk, handover.write)).ok:
-            state.inbox.append(failed_write(outcome))
+        run, state = self._run, self._run.state
+        if handover.write:
+            drafted = list(state.help.drafted)  # It counts this write already, and any write takes its file out.
+            if (outcome := await calls.make(run, state.worker, handover.write)).ok:
+                state.help.drafted = drafted
+            else:
+                state.inbox.append(failed_write(outcome))
         if handover.claim:
             await turn.finish(run, handover.claim)
         elif handover.checkpoint_due:

@@ -36,12 +36,12 @@ async def inquire(
         if not (question := result.question):
             return result
         between_questions()
-        aside = Conversation(role=talk.role, round=talk.round, transcript=question.transcript)
+        aside = Conversation(role=question.role or talk.role, round=talk.round, transcript=question.transcript)
         try:
             reply = await take_round(run, aside, question.ask, question.about)
         finally:
             talk.round = aside.round
-        latest = Answered(key=question.key, text=reply.text, cut=bool(reply.fault))
+        latest = Answered(key=question.key, text=reply.text, cut=bool(reply.fault), odds=reply.odds)
 
 
 def room_chars(run: Runtime, role: RoleName) -> int:

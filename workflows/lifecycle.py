@@ -5,11 +5,13 @@ from contextlib import suppress
 
 from temporalio import workflow
 
+from sklo.batches.records import TABLE_ITEM, ItemEnded
 from sklo.errors import RunError
-from sklo.history.events import RunFinished
+from sklo.history.checkpoints import CheckpointRequest, FinishRequest
+from sklo.history.events import RunFinished, Warned
 from sklo.history.operations import BASELINE, FINISH, PREPARE
+from sklo.history.setup import PrepareRequest
 from sklo.history.state import Repeats, RunState, Spent
-from sklo.history.work import CheckpointRequest, FinishRequest, PrepareRequest
 from workflows import prompts
 from workflows.notifying import notify
 from workflows.patience import Patience
@@ -21,6 +23,7 @@ async def begin(run: Runtime) -> None:
     state.started = state.started or workflow.info().workflow_start_time.isoformat()
     if resume and resume.reason != "continued":
         _refresh(state)
+        state.reopened, state.audited = resume.reason == "retry", state.audited or resume.audit
     if not run.frozen:
         await _prepare(run)
         state.unread = [name for name in run.inputs if name in state.unread or not state.steps]
@@ -62,7 +65,7 @@ def _refresh(state: RunState) -> None:
     talk = state.worker
     state.spent, talk.repeats, talk.rounds_used = Spent(), Repeats(), 0
     talk.correcting = talk.wrapping_up = False
-    state.help.answers = None
+    state.help.answers = state.refusal = None
     if state.claim and state.claim.reply.action == "fail":
         state.claim = None
 
@@ -73,5 +76,19 @@ async def end(run: Runtime, ending: RunFinished) -> None:
         request = FinishRequest(state=run.state, completed=ending.status == "completed", setup=setup)
         finished = await perform(FINISH, request, f"the run is {ending.status}")
         ending = ending.model_copy(update={"edits": finished.edits})
+    await _tell_the_batch(run, ending)
     await notify(run, ending)
     run.note(ending)
+
+
+async def _tell_the_batch(run: Runtime, ending: RunFinished) -> None:
+    """A batch watches only a run's first end, and one that waited only once all others have started."""
+    state, batch = run.state, run.frozen.config.batch if run.frozen else None
+    if batch and (state.reopened or state.reviewed) and ending.status != "cancelled":
+        with suppress(asyncio.CancelledError):
+            try:
+                told = (await perform(TABLE_ITEM, ItemEnded(batch=batch, ending=ending), "update the table")).warning
+            except RunError as error:
+                told = str(error)
+            if told:
+                run.note(Warned(message=told))

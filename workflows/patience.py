@@ -4,7 +4,7 @@ from temporalio import workflow
 
 from sklo.errors import RunError
 from sklo.history.events import ProviderWaiting
-from sklo.history.work import Fault, Position
+from sklo.history.rounds import Fault, Position
 from sklo.text import count
 from workflows.runtime import Runtime, heed_cancel
 

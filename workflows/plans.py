@@ -4,7 +4,7 @@ from sklo.config import workspace_path
 from sklo.contracts.formats import format_of
 from sklo.history.events import PlanCreated, Warned
 from sklo.history.operations import SURVEY
-from sklo.history.work import Survey, SurveyRequest
+from sklo.history.setup import Survey, SurveyRequest
 from workflows import endings
 from workflows.runtime import Runtime, perform
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from sklo.config import Artifact, RunConfig
+from sklo.history.grounding import Violation
 from sklo.history.protocol import Issue
 from sklo.history.state import Decision, RunState, StepRecord
-from sklo.history.work import Violation
 from sklo.record import RoleName
 from sklo.text import clip, paragraphs
 
@@ -52,6 +52,10 @@ SAVED = "Saved. Go on with the work."
 WRAP_UP = "This turn has no rounds left. Give your final reply for it now, saying truthfully where the work stands."
 NO_MORE_TOOLS = "Error: not run, because this turn has no rounds left."
 UNREAD = "This input has not been read. Read it, and use what it says."
+_NUMBERS = (
+    "cite a count or total by its query, in a footnote: [^1]: `select count(*) from 'a.log' where text like '%x%'`"
+)
+_MADE_OF = {".docx": "write_file makes it of Markdown", ".xlsx": "write_file makes it of CSV"}
 FIX = " Fix: "
 _NAMED_INPUTS = 30
 _HEARD_CHARS = 12_000
@@ -77,6 +81,9 @@ def requirements(artifact: Artifact) -> list[str]:
         *([f"Markdown with the headings: {', '.join(artifact.sections)}"] if artifact.sections else []),
         *(["cite evidence as path:line in each statement"] if artifact.cites_evidence else []),
         *(["only values that stand in the evidence"] if artifact.grounded else []),
+        *([_NUMBERS] if (artifact.cites_evidence or artifact.grounded) and not artifact.is_json else []),
+        *([f"what you only propose goes under {', '.join(artifact.advice)}"] if artifact.advice else []),
+        *(how for ending, how in _MADE_OF.items() if artifact.path.lower().endswith(ending)),
     ]
 
 
@@ -97,6 +104,7 @@ def brief(config: RunConfig, state: RunState, inputs: Sequence[str], schemas: Ma
     return paragraphs(
         config.goal if config.ask else f"Goal: {config.goal}",
         f"Inputs, each of which must be read: {', '.join(inputs[:_NAMED_INPUTS])}{more}" if inputs else None,
+        f"Library, to search with find_passages: {', '.join(config.library)}" if config.library else None,
         _listed("Artifacts to write:", [describe(config.artifact(path)) for path in state.owed]),
         _listed("Commands that must succeed:", config.checks),
         f"Signals to wait for before you change anything: {gates}" if gates else None,
@@ -184,16 +192,13 @@ def denied(decision: Decision) -> str:
 
 
 def violation(found: Violation) -> str:
-    text = f"at {found.pointer}: {found.message}" if found.pointer else found.message
+    place = f"at {found.pointer}" if found.pointer else found.line and f"Line {found.line}"
+    text = f"{place}: {found.message}" if place else found.message
     return f"{found.artifact}: {text}" if found.artifact else text
 
 
 def issue(found: Issue) -> str:
     return f"{found.problem}{FIX}{found.fix}" if found.fix else found.problem
-
-
-def failed_check(command: str, output: str) -> str:
-    return f"The check `{command}` failed:\n{output}"
 
 
 def unsettled_check(command: str) -> str:
@@ -225,6 +230,10 @@ def case(config: RunConfig, state: RunState, inputs: Sequence[str], record_chars
         _listed("Signals granted:", [name for name, decision in state.signals.items() if decision.granted]),
         *(clip(text, _HEARD_CHARS // len(state.heard)) for text in state.heard),
         *steps,
+        *(
+            f"The check `{command}` printed:\n{output[-record_chars // len(state.check_outputs) :]}"
+            for command, output in state.check_outputs.items()
+        ),
         memory and clip(memory, record_chars // 2),
     )
 

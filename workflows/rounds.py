@@ -3,10 +3,11 @@
 from itertools import count
 
 from sklo.errors import RunError
+from sklo.history.events import Warned
 from sklo.history.messages import Transcript
 from sklo.history.operations import CALL_MODEL, COMPACT
+from sklo.history.rounds import Ask, CompactRequest, Fault, ModelRequest, ModelResult
 from sklo.history.state import Conversation
-from sklo.history.work import Ask, CompactRequest, Fault, ModelRequest, ModelResult
 from sklo.record import RoleName
 from workflows import endings, prompts
 from workflows.patience import Patience
@@ -55,7 +56,7 @@ async def take_round(
         if attempt > 1:
             summary += f" (attempt {attempt})"
         try:
-            result = await perform(CALL_MODEL, request, summary, once=True)
+            result = run.take_handed_over_reply(request) or await perform(CALL_MODEL, request, summary, once=True)
         except Interrupted:
             if (interruptions := interruptions + 1) > _MOST_INTERRUPTIONS:
                 raise RunError("internal_error", "The worker keeps dying during one request. See its log.") from None
@@ -80,8 +81,9 @@ async def take_round(
                 raise NoToolSupport(fault.message)
             case Fault(kind="no_schema") if ask.reply_schema:
                 ask = ask.model_copy(update={"reply_schema": None})
-            case Fault(kind="no_option"):
-                pass  # The worker leaves that option out from now on.
+            case Fault(kind="no_option") as fault:  # The worker leaves that option out from now on.
+                if fault.warns:
+                    run.note(Warned(message=f"{server}: {fault.message}."))
             case Fault() as fault:
                 raise RunError("provider_rejected", f"{server} refused the request: {fault.message}")
     raise AssertionError("unreachable")

@@ -19,15 +19,15 @@ from temporalio.exceptions import ApplicationError
 
 from sklo.errors import RunError
 from sklo.history.events import ClaimRefused, RepairRequested, RunFinished, StepFinished
+from sklo.history.setup import Resume
 from sklo.history.signals import interpret
 from sklo.history.state import Claim, Repeats
-from sklo.history.work import Resume
 from sklo.record import Failure
 from sklo.temporal import RUN_WORKFLOW
 from workflows import completion, endings, guards, lifecycle, planning, plans, signals
 from workflows.completion import Refusal
-from workflows.handover import Door
-from workflows.runtime import Runtime
+from workflows.handover import Takeover
+from workflows.runtime import Runtime, current_run
 from workflows.turn import take_turn
 
 
@@ -36,19 +36,20 @@ class AgentRun:
     @workflow.init
     def __init__(self, config: Any = None, resume: Resume | None = None) -> None:
         self._run = Runtime(config, resume)
-        self._door = Door(self._run)  # Takes over a run that an earlier release began. Others go straight through.
+        self._takeover = Takeover(self._run)
 
     @workflow.signal(dynamic=True)
     def receive(self, name: str, payloads: Sequence[RawValue]) -> None:
         """One handler for every name and any payload: a typed one would drop a wrong payload without a word."""
-        self._door.receive(interpret(name, [raw.payload.data for raw in payloads]))
+        self._takeover.receive(interpret(name, [raw.payload.data for raw in payloads]))
 
     @workflow.run
     async def run(self, config: Any = None, resume: Resume | None = None) -> RunFinished:
-        await self._door.enter()
+        current_run.set(self._run)
+        await self._takeover.begin()
         try:
             await lifecycle.begin(self._run)
-            await self._door.catch_up()
+            await self._takeover.catch_up()
             ending = await work(self._run)
         except asyncio.CancelledError:
             await lifecycle.end(self._run, RunFinished(status="cancelled"))
@@ -113,8 +114,7 @@ def request_repair(run: Runtime, claim: Claim, refusal: Refusal) -> None:
     run.note(ClaimRefused(action=claim.reply.action, by=claim.by, turn=state.turn))
     state.claim, state.repair, state.objections = None, refusal.message, list(refusal.objections)
     for found in refusal.objections:
-        for path in [found.artifact] if found.artifact else state.owed:
-            state.help.drafted.pop(path, None)
+        state.help.drop(*([found.artifact] if found.artifact else state.owed))
     # A check may fail for a reason that no model can mend, and then the worker's own account is what a person needs.
     fails_a_check = any(found.assertion == "check" for found in refusal.objections)
     account = claim.reply.summary if fails_a_check and claim.by == "model" else None

@@ -1,6 +1,7 @@
 """A run's state, and its two ways to the outside: activities, and notes in history."""
 
 import asyncio
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import Any, cast, get_args
 
@@ -10,14 +11,24 @@ from temporalio.exceptions import ActivityError, ApplicationError
 
 from sklo.config import Artifact, RunConfig, Step
 from sklo.errors import ErrorCode, RunError
-from sklo.history.events import ApprovalRequested, Headline, Note, RunFinished, SignalAwaited
+from sklo.history.events import (
+    IN_REVIEW,
+    ApprovalRequested,
+    Headline,
+    Note,
+    ReviewRequested,
+    RunFinished,
+    SignalAwaited,
+)
 from sklo.history.messages import ToolCall
 from sklo.history.operations import FINISH, NOTIFY, Operation, Request, Result
+from sklo.history.rounds import ModelRequest, ModelResult, Position
+from sklo.history.setup import Prepared, Resume
 from sklo.history.state import Conversation, Decision, RunState
-from sklo.history.work import Position, Prepared, Resume
 from sklo.record import RoleName
 from sklo.text import one_line
-from sklo.upgrades.executions import BegunCall
+from sklo.upgrades.differences import Change, difference
+from sklo.upgrades.records import SAFE_POINT, BegunCall, Replied
 
 _HEARTBEAT = timedelta(seconds=4)
 """How long a call that died with its worker holds up the run."""
@@ -27,6 +38,9 @@ _AGAIN_AFTER_A_CRASH = RetryPolicy(timedelta(seconds=0.2), maximum_interval=time
 _ONCE = RetryPolicy(maximum_attempts=1)
 _EVEN_IF_CANCELLED = (FINISH, NOTIFY)
 _HISTORY_BYTES = 4_000_000
+
+current_run: ContextVar["Runtime"] = ContextVar("run")
+"""Set in an AgentRun, whose activities are its safe points."""
 
 
 class Interrupted(Exception):
@@ -51,7 +65,7 @@ async def perform(
     try:
         result: Result = await workflow.execute_activity(
             operation.name,
-            request,
+            args=[request, current_run.get().state_changes()] if operation.is_safe_point else [request],
             result_type=operation.result,
             summary=one_line(summary, 120),
             start_to_close_timeout=_NO_LIMIT,
@@ -84,7 +98,10 @@ class Runtime:
         self.decision: Decision | None = None
         self.begun: dict[tuple[int, str], BegunCall] = {}
         """Calls that were handed over, by turn and id."""
+        self.replied: Replied | None = None
+        """The reply that was handed over."""
         self._headline: Headline | None = None
+        self._recorded: dict[str, Any] = {}
 
     @property
     def prepared(self) -> Prepared:
@@ -108,6 +125,10 @@ class Runtime:
         return [*self.prepared.inputs, *self.state.inputs]
 
     @property
+    def has_evidence(self) -> bool:
+        return bool(self.inputs or self.config.library)
+
+    @property
     def gates(self) -> list[str]:
         """The names of the required signals."""
         return [*self.config.required_signals, *self.state.gates]
@@ -118,9 +139,16 @@ class Runtime:
         granted = {name for name, decision in self.state.signals.items() if decision.granted}
         return [name for name in self.gates if name not in granted]
 
+    @property
+    def judges_statements(self) -> bool:
+        """Whether the validator is small: by its server's word, or because as the worker it needed guidance."""
+        worker, validator = self.config.roles.worker, self.config.roles.validator
+        is_guided_model = self.state.guided and (validator.endpoint, validator.model) == (worker.endpoint, worker.model)
+        is_small = "validator" in self.prepared.small or is_guided_model
+        return self.config.judging == "statements" or (self.config.judging == "auto" and is_small)
+
     def artifact(self, path: str) -> Artifact:
-        declared = self.config.artifact(path)
-        return declared.model_copy(update={"contract": declared.contract or self.state.contracts.get(path)})
+        return self.config.artifact(path, self.state.contracts)
 
     def context_size(self, role: RoleName) -> int | None:
         return self.state.context_sizes.get(role, self.config.roles[role].context_size)
@@ -148,6 +176,16 @@ class Runtime:
                 return self.begun.pop((turn, call_id))
         return BegunCall(call=call)
 
+    def take_handed_over_reply(self, request: ModelRequest) -> ModelResult | None:
+        """The reply that came just before a hand-over, if this asks the same."""
+        replied, self.replied = self.replied, None
+        return replied.result if replied and replied.answers(request) else None
+
+    def state_changes(self) -> list[Change]:
+        """What has changed since the last safe point. The caller writes it to history, for a later version to read."""
+        before, self._recorded = self._recorded, self.state.model_dump(mode="json", exclude_none=True)
+        return difference(before, self._recorded)
+
     def note(self, event: Note) -> None:
         """Writes a decision to history. A memo is the one thing that a workflow can write there at no cost in time."""
         workflow.upsert_memo({"note": event})
@@ -156,11 +194,15 @@ class Runtime:
                 self.show(waiting_for=event.name)
             case ApprovalRequested():
                 self.show(waiting_for=f"approval of {event.tool}")
+            case ReviewRequested():
+                self.show(waiting_for=IN_REVIEW)
             case RunFinished():
                 self.show(error=event.error.code if event.error else None)
 
     def show(self, *, waiting_for: str | None = None, error: str | None = None) -> None:
-        """Brings the run's line in `sklo list` up to date."""
+        """Brings the run's line in `sklo list` up to date. A wait is a safe point too."""
+        if waiting_for:
+            workflow.upsert_memo({SAFE_POINT: self.state_changes()})
         config = self.frozen.config if self.frozen else self.given
         headline = Headline.of(config).model_copy(
             update={

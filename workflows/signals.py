@@ -20,6 +20,10 @@ def receive(run: Runtime, signal: SignalReceived) -> None:
     match signal.kind:
         case "say" if signal.message:
             _tell(run, prompts.said(decision), own_words=True)
+        case "review" if signal.review and len(state.reviews) < MAX_SIGNALS:
+            state.reviews.append(signal.review)
+        case "unclear":
+            run.note(Warned(message=endings.unclear_signal(signal.name, signal.message)))
         case "approval" if run.held_call and not run.decision and signal.call_id in (None, run.held_call):
             run.decision = decision
             if decision.granted and decision.message:
@@ -95,7 +99,7 @@ async def _await_signal(run: Runtime, name: str, held: HeldCall | None = None) -
     state = run.state
     if name not in state.signals:
         run.note(SignalAwaited(name=name, summary=state.summary, held_call=held, turn=state.turn))
-        await _until(run, lambda: name in state.signals, f"The signal {name!r}")
+        await until(run, lambda: name in state.signals, f"The signal {name!r}")
     if not state.signals[name].granted:
         raise RunError("signal_rejected", endings.rejected(name, state.signals[name]))
 
@@ -107,7 +111,7 @@ async def await_approval(run: Runtime, request: ApprovalRequested) -> Decision:
     if not run.decision:
         run.note(request)
     try:
-        await _until(run, lambda: run.decision is not None, f"A decision on the call to {request.tool}")
+        await until(run, lambda: run.decision is not None, f"A decision on the call to {request.tool}")
     finally:
         run.held_call = None
     decision = run.decision or Decision(granted=False)
@@ -123,9 +127,9 @@ async def await_approval(run: Runtime, request: ApprovalRequested) -> Decision:
     return decision
 
 
-async def _until(run: Runtime, arrived: Callable[[], bool], what: str) -> None:
+async def until(run: Runtime, arrived: Callable[[], bool], what: str, *, tell: bool = True) -> None:
     heed_cancel()
-    if not arrived():
+    if tell and not arrived():
         await notify(run)
         heed_cancel()
     seconds = run.config.budget.signal_timeout_seconds

@@ -1,12 +1,13 @@
 """One worker turn, from its opening message to its checkpoint."""
 
 from sklo.errors import RunError
+from sklo.history.checkpoints import CheckpointRequest
 from sklo.history.events import TurnFinished, TurnStarted
 from sklo.history.messages import Transcript
 from sklo.history.operations import CHECKPOINT
 from sklo.history.protocol import AgentTurn, InvalidReply, read_reply
+from sklo.history.rounds import ModelResult
 from sklo.history.state import Claim, StepRecord
-from sklo.history.work import CheckpointRequest, ModelResult
 from sklo.text import clip
 from workflows import endings, guidance, memory, moves, prompts, signals
 from workflows.dialogue import converse, text_of
@@ -19,6 +20,7 @@ async def take_turn(run: Runtime) -> Claim:
     """Begins a turn, or goes on with the one that is open."""
     if not run.state.in_turn:
         _begin(run)
+    _open_transcript(run)
     claim = await _work(run)
     await finish(run, claim)
     return claim
@@ -36,16 +38,23 @@ def _begin(run: Runtime) -> None:
     talk.correcting = talk.wrapping_up = False
     started = TurnStarted(step=state.step + 1, step_text=run.step.text, repair=bool(state.repair))
     run.note(started.model_copy(update={"role": "worker", "turn": state.turn, "round": 0}))
-    if not (talk.transcript.head or talk.transcript.unsent):
-        if state.guided:  # Format 1 guided outside the transcript, so the model is helped once more.
-            state.help.stall = "the run was being guided"
-        opening = Transcript(tokens=run.prepared.overhead_tokens["worker"])
-        talk.transcript = opening.tell(prompts.recap(run.config, state, run.inputs, run.prepared.schemas))
-    elif state.turn == 1:  # A follow-up: the transcript is an earlier run's, and the goal is new.
-        talk.transcript = talk.transcript.tell(prompts.recap(run.config, state, run.inputs, run.prepared.schemas))
-    else:
-        talk.transcript = talk.transcript.tell(prompts.next_turn(state))
+    if not _open_transcript(run):
+        is_follow_up = state.turn == 1  # The transcript is an earlier run's, and the goal is new.
+        talk.transcript = talk.transcript.tell(_recap(run) if is_follow_up else prompts.next_turn(state))
     state.briefed_step = state.step
+
+
+def _open_transcript(run: Runtime) -> bool:
+    """Begins an empty transcript with all that the worker has to know. False if it isn't empty."""
+    talk = run.state.worker
+    if talk.transcript.head or talk.transcript.unsent:
+        return False
+    talk.transcript = Transcript(tokens=run.prepared.overhead_tokens["worker"]).tell(_recap(run))
+    return True
+
+
+def _recap(run: Runtime) -> str:
+    return prompts.recap(run.config, run.state, run.inputs, run.prepared.schemas)
 
 
 async def _work(run: Runtime) -> Claim:

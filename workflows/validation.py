@@ -1,17 +1,21 @@
 """The validator: a fresh context with the goal, the real files and the record of what the worker did."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from sklo.errors import RunError
 from sklo.history import schemas
+from sklo.history.checks import ArtifactReport, ExhibitRequest
 from sklo.history.events import VerdictGiven
+from sklo.history.grounding import Violation
 from sklo.history.inquiries import Judged, JudgeRequest
 from sklo.history.messages import CHARS_PER_TOKEN
 from sklo.history.operations import JUDGE, LAY_OUT
 from sklo.history.protocol import Issue, Verdict, read_reply
-from sklo.history.work import ArtifactReport, ExhibitRequest, Violation
+from sklo.history.review import Doubt
+from sklo.history.state import StandingRefusal
 from sklo.text import clip
-from workflows import endings, prompts
+from workflows import endings, guards, prompts
 from workflows.dialogue import converse, text_of
 from workflows.inquiry import inquire, room_chars
 from workflows.rounds import conversation, usable_tokens
@@ -23,51 +27,75 @@ _MOST_ISSUES = 50
 _OF_THE_VALIDATOR = ("no_progress", "provider_rejected", "provider_unavailable", "context_overflow")
 
 
-async def judge(run: Runtime, artifacts: Sequence[ArtifactReport]) -> tuple[VerdictGiven, Sequence[Violation]]:
-    """The verdict, and what it objects to.
+@dataclass(frozen=True)
+class Finding:
+    """A verdict, with what it sends back to the worker and what it leaves to a person."""
 
-    A required validator that gives none fails the run; an advisory one is recorded as unavailable.
-    """
-    advisory = run.config.validation == "advisory"
+    verdict: VerdictGiven
     objections: Sequence[Violation] = ()
+    doubts: Sequence[Doubt] = ()
+
+
+async def judge(run: Runtime, artifacts: Sequence[ArtifactReport]) -> Finding:
+    """A required validator that gives no verdict fails the run; an advisory one is recorded as unavailable."""
+    state, advisory = run.state, run.config.validation == "advisory"
+    work = guards.fingerprint(*([found.sha256 for found in artifacts] or [state.summary]), *state.heard)
+    if state.refusal and state.refusal.work == work:
+        return _standing(run, artifacts, state.refusal.objections)
     try:
-        verdict, objections = await _Validation(run, artifacts).verdict()
+        found = await _Validation(run, artifacts).verdict()
     except RunError as error:
         if error.code not in (*_OF_THE_VALIDATOR, "validator_unavailable"):
             raise
         if not advisory:
             raise RunError("validator_unavailable", f"The validator gave no usable verdict. {error}") from None
-        verdict = VerdictGiven(verdict="unavailable", issues=(Issue(problem=str(error)),))
-    verdict = verdict.model_copy(update={"advisory": advisory, "role": "validator", "turn": run.state.turn})
+        found = Finding(VerdictGiven(verdict="unavailable", issues=(Issue(problem=str(error)),)))
+    verdict = found.verdict.model_copy(update={"advisory": advisory, "role": "validator", "turn": state.turn})
     run.note(verdict)
-    return verdict, objections
+    if verdict.narrow:
+        state.sent_back = list(dict.fromkeys([*state.sent_back, *(one.artifact for one in found.objections)]))
+    elif verdict.verdict == "fail" and not advisory:
+        state.refusal = StandingRefusal(work=work, objections=tuple(found.objections))
+    return replace(found, verdict=verdict)
 
 
-def _judges_statements(run: Runtime) -> bool:
-    """Whether the validator is small: by its server's word, or because as the worker it needed guidance."""
-    worker, validator = run.config.roles.worker, run.config.roles.validator
-    is_guided_model = run.state.guided and (validator.endpoint, validator.model) == (worker.endpoint, worker.model)
-    is_small = "validator" in run.prepared.small or is_guided_model
-    return run.config.judging == "statements" or (run.config.judging == "auto" and is_small)
+def _standing(run: Runtime, artifacts: Sequence[ArtifactReport], objections: Sequence[Violation]) -> Finding:
+    """The work is as it was, so the validator is not asked again. Drafting has no other way to try, so a person is."""
+    verdict, named = VerdictGiven(verdict="fail"), {found.artifact for found in objections}
+    refused = [found for found in artifacts if found.path in named] or artifacts
+    answered = {answer.artifact for answer in run.state.reviewed}
+    if not refused or any(found.path not in (*run.state.help.drafted, *answered) for found in refused):
+        return Finding(verdict, objections)
+    reason = endings.refusal_stands(objections)
+    return Finding(verdict, (), [Doubt(artifact=found.path, sha256=found.sha256, reason=reason) for found in refused])
 
 
 class _Validation:
     def __init__(self, run: Runtime, artifacts: Sequence[ArtifactReport]) -> None:
         self.run, self.artifacts, self.round = run, tuple(artifacts), 0
 
-    async def verdict(self) -> tuple[VerdictGiven, tuple[Violation, ...]]:
-        judged = await self._by_statement() if _judges_statements(self.run) else Judged(usable=False)
+    async def verdict(self) -> Finding:
+        judged = await self._by_statement() if self.run.judges_statements else Judged(usable=False)
         if judged.usable:
-            issues = tuple(Issue(artifact=found.artifact, problem=found.message) for found in judged.objections)
+            issues = (
+                *(Issue(artifact=found.artifact, problem=found.message) for found in judged.objections),
+                *(
+                    Issue(artifact=found.artifact, problem=f"{found.address}: {found.reason}")
+                    for found in judged.doubts
+                ),
+            )
             verdict = VerdictGiven(
                 verdict="fail" if issues else "pass", issues=issues, narrow=True, judged=judged.judged
             )
-            return verdict.model_copy(update={"round": max(self.round - 1, 0)}), judged.objections
+            return Finding(
+                verdict.model_copy(update={"round": max(self.round - 1, 0)}), judged.objections, judged.doubts
+            )
         verdict = (await self._as_a_whole()).model_copy(update={"judged": judged.judged})
-        return verdict, tuple(
+        objections = [
             Violation(artifact=issue.artifact, assertion="validator", message=prompts.issue(issue))
             for issue in verdict.issues
-        )
+        ]
+        return Finding(verdict, objections)
 
     async def _by_statement(self) -> Judged:
         run, state, talk = self.run, self.run.state, conversation(self.run, "validator")
@@ -78,7 +106,9 @@ class _Validation:
             said=tuple(state.heard),
             artifacts=self.artifacts,
             contracts={path: name for path in state.owed if (name := run.artifact(path).contract)},
-            computed=state.help.drafted,
+            values=state.values,
+            reviewed=tuple(state.reviewed),
+            repaired=tuple(state.sent_back) if run.config.validation == "required" and not run.config.only else (),
             baseline=state.baseline,
             snapshot=state.snapshot,
         )
@@ -113,6 +143,7 @@ class _Validation:
             room_chars=max(int((room - len(case)) * 0.8), _LEAST_ROOM),
             baseline=run.state.baseline,
             snapshot=run.state.snapshot,
+            transcripts=run.state.worker.heads,
         )
         parts = (await perform(LAY_OUT, request, "lay the files out for the validator")).parts
         verdicts = []
@@ -130,7 +161,7 @@ class _Validation:
 
     async def _ask(self, opening: str, exhibit: str, chars: int) -> Verdict:
         talk = conversation(self.run, "validator", first_round=self.round)
-        talk.correcting = _judges_statements(self.run)  # Given tools, a small model calls them and gives no verdict.
+        talk.correcting = self.run.judges_statements  # Given tools, a small model calls them and gives no verdict.
         talk.transcript = talk.transcript.tell(opening, exhibit, chars)
         try:
             verdict = await converse(self.run, talk, lambda r: read_reply(Verdict, text_of(r)), lambda: schemas.VERDICT)

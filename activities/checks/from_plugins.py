@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from activities.tools import plugins
 from sklo.config import Artifact
 from sklo.contracts import Contract, formats
-from sklo.history.work import Setup
+from sklo.history.setup import Setup
 
 
 def plugin_assertions(setup: Setup, artifact: Artifact, text: str | None) -> Iterator[tuple[str, list[str]]]:

@@ -1,15 +1,13 @@
-"""Markdown as lines of text and headings, in one pass whatever the file holds."""
+"""Markdown as lines of text and headings. People also make a heading of a line in bold."""
 
 import re
 from typing import NamedTuple
 
+from sklo.markdown import Blocks
+
 BOLD, RUN_IN = 7, 8
 """The levels of a line that is all bold, and of one that starts with a bold label. Both rank below `######`."""
 
-_FENCE = re.compile(r"\s*+(`{3,}+(?=[^`]*+$)|~{3,}+)")
-_HASHES = re.compile(r" {0,3}(?:> ?|[-*+] |\d{1,3}[.)] )?(#{1,6})(?:\s++|$)")
-_UNDERLINE = re.compile(r" {0,3}(?:=++|-++)\s*+")
-_NOT_A_TITLE = re.compile(r"\s*+(?:[-*+>]\s|\|)")
 _BOLD = re.compile(r" {0,3}((?:\d{1,3}[.)] )?)(\*\*|__)(.{1,200}?)\2(:?)\s*+")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
@@ -23,34 +21,23 @@ class Line(NamedTuple):
     """The text that follows a bold label on its line."""
 
 
-def lines_of(markdown: str) -> list[Line]:
-    """The lines, without comments, fences and underlines. Nothing in a code block is a heading."""
-    lines: list[Line] = []
-    fence, in_comment, may_be_title = "", False, False
-    for row in markdown.splitlines():
-        above, may_be_title = may_be_title, False
-        if in_comment:
-            _, closed, row = row.partition("-->")
-            in_comment = not closed
-        if fence:
-            if row.strip().startswith(fence) and not row.strip().strip(fence[0]):
-                fence = ""
-            else:
-                lines.append(Line(row))
-            continue
-        if "<!--" in row:
-            in_comment = row.lstrip().startswith("<!--") and "-->" not in row
-            row = _COMMENT.sub("", row)
-        if opening := _FENCE.match(row):
-            fence = opening[1]
-        elif above and _UNDERLINE.fullmatch(row):
-            lines[-1] = Line("", 1 if "=" in row else 2, lines[-1].text)
-        elif hashes := _HASHES.match(row):
-            lines.append(Line("", len(hashes[1]), row[hashes.end() :].strip()))
-        else:
-            # Only a line that stands alone is underlined: under a paragraph, dashes are meant as a rule.
-            may_be_title = bool(row.strip()) and not (lines and lines[-1].text.strip()) and not _NOT_A_TITLE.match(row)
-            lines.append(_text_or_bold(row))
+def lines_of(document: Blocks) -> list[Line]:
+    """One for each line of the text, without comments, fences and underlines. Nothing in a code block is a heading."""
+    rows = document.rows
+    lines = [_text_or_bold(_COMMENT.sub("", row)) for row in rows]
+    for at, token in enumerate(document.tokens):
+        first, end = token.map or (0, 0)
+        texts: list[str] | None = None
+        if token.type == "fence":
+            texts = ["", *token.content.split("\n")]
+        elif token.type == "html_block":
+            texts = [_COMMENT.sub("", token.content).strip()]
+        if texts is not None:
+            lines[first:end] = map(Line, [*texts, *[""] * (end - first)][: end - first])
+        elif token.type == "heading_open":
+            lines[end - 1] = Line("")
+            if end - first <= 2:  # Under a whole paragraph, dashes are meant as a rule.
+                lines[first] = Line("", int(token.tag[1]), _COMMENT.sub("", document.tokens[at + 1].content).strip())
     return lines
 
 

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from activities.checks.headings import BOLD, lines_of
 from sklo import jsontext
+from sklo.markdown import Blocks
 
 LONGEST = 20_000
 """No longer text is a placeholder."""
@@ -63,7 +64,7 @@ def is_placeholder(text: str) -> bool:
     with suppress(ValueError):
         if isinstance(value := jsontext.parse(text), dict | list):
             return holds_only_placeholders(value)
-    lines = lines_of(text)
+    lines = lines_of(Blocks.of(text))
     body = [line.text for line in lines if line.level != BOLD]
     if not any(map(str.strip, body)):
         # Alone, a bold line or a long heading is the answer itself.

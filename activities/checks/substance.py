@@ -3,12 +3,9 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from pydantic import JsonValue
-
 from activities.checks.placeholders import LONGEST, holds_only_placeholders, is_placeholder, is_protocol_reply
-from activities.checks.structure import value_of
 from activities.checks.subject import Finding, Subject
-from sklo.contracts import formats, shapes
+from sklo.contracts import shapes
 
 
 def has_substance(subject: Subject) -> Iterator[Finding]:
@@ -17,21 +14,13 @@ def has_substance(subject: Subject) -> Iterator[Finding]:
 
 
 def _stands_in(subject: Subject) -> bool:
-    if len(subject.text) <= LONGEST and formats.format_of(subject.artifact.path, subject.contract is not None):
+    if len(subject.text) <= LONGEST and subject.form:
         with suppress(ValueError):
-            value = value_of(subject)
-            listed = set(_listed(subject.contract.documents)) if subject.contract else set()
+            value = subject.value
+            choices = shapes.all_choices(subject.contract.documents) if subject.contract else ()
+            listed = {choice for choice in choices if isinstance(choice, str)}
             if isinstance(value, str) and value in listed:
                 return False
             if value and isinstance(value, dict | list):
                 return holds_only_placeholders(value, listed)
     return is_placeholder(subject.text)
-
-
-def _listed(node: JsonValue) -> Iterator[str]:
-    """The texts that a contract names in an `enum` or a `const`."""
-    if isinstance(node, dict):
-        yield from (choice for choice in shapes.choices(node) if isinstance(choice, str))
-    if isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _listed(child)

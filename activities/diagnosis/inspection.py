@@ -16,12 +16,12 @@ from sklo import __version__
 from sklo.config import Role, RunConfig
 from sklo.config.credentials import Credentials
 from sklo.config.inputs import find_inputs
-from sklo.config.model_names import has_model
+from sklo.config.model_names import listed_as
 from sklo.contracts import ContractRegistry
 from sklo.errors import SkloError
 from sklo.history.inspection import Diagnosis, Inspection, InspectRequest
 from sklo.history.messages import ToolSpec
-from sklo.history.work import Fault
+from sklo.history.rounds import Fault
 from sklo.record import RoleName
 from sklo.text import count, suggestion
 
@@ -100,7 +100,7 @@ async def _role_health(
     if reached.status == "fault":
         return
 
-    if facts.models is not None and not has_model(facts.models, role.model):
+    if facts.models is not None and not listed_as(facts.models, role.model):
         fetch = f" `ollama pull {role.model}` fetches it." if role.provider == "ollama" else ""
         cure = f"The server has: {', '.join(facts.models[:8]) or 'none'}.{suggestion(role.model, facts.models)}{fetch}"
         yield Diagnosis(check=f"{name} model", status="fault", detail=f"{role.model} is not there", cure=cure)

@@ -1,32 +1,51 @@
 """What in a statement can only have been copied: addresses, times, dates, codes, paths and quoted passages.
 
-Plain amounts are no literals, since they may be derived. Every pattern here takes linear time.
+Plain numbers are `figures`, since they may be derived. Every pattern here takes linear time.
 """
 
+import ipaddress
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal as OneOf
 
 from activities.evidence import moments
+from activities.evidence.dates import Order
+from activities.evidence.habits import Habits
+from activities.evidence.languages import narrow, spaced
+from activities.evidence.moments import Stated
+from activities.evidence.quotations import Wording, quotations
 
 Kind = OneOf["time", "date", "address", "code", "quote"]
 
-_ADDRESS = re.compile(r"(?<![\d.])(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?=\d)|(?!\.?\d))){4}(?<=\d)")
-_QUOTE = re.compile(r'(?<![\w"])["„“«»]([^"„“”«»\n]{3,400})["“”«»](?!\w)')
-_ELLIPSIS = re.compile(r"\[?(?:…|\.{3})]?")
+TAKEN = "\x01"
+"""Stands where a literal has been taken out of a text."""
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_ADDRESS = re.compile(rf"(?<![\d.])(?:{_OCTET}\.){{3}}{_OCTET}(?!\.?\d)")
+_NETWORK = re.compile(rf"(?<![\d.])(?:{_OCTET}\.){{3}}(?:{_OCTET}/\d\d?(?!\d)|[x*](?!\w))")
 _TOKEN = re.compile(r"[\w@~./\\#][\w@.:/\\+~#%-]*")
 _RUN = re.compile(r"[^\W_]+")
 _NO_RUN = re.compile(r"[\W_]+")
 _AMOUNT = re.compile(
-    r"[~#]?\d+(?:[.:/-]\d+)?(?:-?[^\W\d]+\d?(?:[-/][^\W\d]+)*)?|\d{1,3}(?:\.\d{3})+|[a-z]+-(?:19|20)\d\d"
+    r"[~#]?\d+(?:[.:/-]\d+)?%?(?:-?[^\W\d]+\d?(?:[-/][^\W\d]+)*)?|\d{1,3}(?:\.\d{3})+|[a-z]+-(?:19|20)\d\d"
+    r"|(?:\d+(?:[dhms]|min)){2,4}|\d+(?:\.\d+)?%?-\d+(?:\.\d+)?[^\W\d]*|\d+(?:\.\d+)?%?/[^\W\d]+"
 )
-_NUMBERED = re.compile(r"#\d{2,}|0\d{3,}")
+_NUMBERED = re.compile(r"#\d{2,}|0\d{3,}|\d{2,4}-0\d{2,}")
 _HASH = re.compile(r"(?=.*[a-f])(?=.*\d)[0-9a-f]{7,}")
 _NAME = re.compile(r"[^@]+@.+\.\w+|(?:~|\.{1,2})?[/\\]\.?\w.*|\w+://.+|[\w./\\-]*\w{3}\.[a-z]{2,8}|[^\W_]+_\w+")
+_SHORT_CODE = re.compile(r"(?<![\w.-])([A-Za-z]+)\d(?![\w-]|\.\d)")
+_IN_BACKTICKS = re.compile(r"`([^\W\d]\w*(?:[-.][^\W\d]\w*)+)`")
 _SUFFIX = re.compile(r"(?<=\d)-[^\W\d]{4,}$")
+_IN_GROUPS = re.compile(
+    r"(?<![\d.,])(?<!\d )(?![1-9]\d{0,2}(?: \d{3})+(?!\d| \d))\d{2,4}(?: \d{2,4}){2,8}(?!\d|[.,]\d)"
+)
+"""Such as a telephone number, whose digits everyone groups in their own way."""
+_SHORT_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d\d")
+_ONE_WORD = re.compile(r"[A-Za-z]{0,100}[0-9]{1,100}")
+"""As most values of a large table are. It can be nothing but a code or a number."""
 _LONGEST_TOKEN = 300
 
 
@@ -57,24 +76,53 @@ class Literal:
 
 
 class Passage:
-    """Some evidence, from one line to a block of a large file."""
+    """Some evidence, from one line to a block of a large file, with the habits of the document that it is from."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, habits: Habits | None = None) -> None:
+        self.text = narrow(text)
+        self.habits = habits or Habits(self.text)
 
     def holds(self, literal: Literal) -> bool:
         match literal.kind:
             case "time":
                 return not literal.keys.isdisjoint(self._times)
             case "date":
-                return not literal.keys.isdisjoint(self._dates)
+                return self._has_date(literal)
             case "address":
-                return literal.written in self._addresses
+                return literal.written in self._addresses or self._has_network(literal.written)
             case "quote":
-                return literal.squeezed in self._squeezed
-        if literal.written in self._tokens:
+                return self.wording.has(literal.written)
+        if literal.squeezed not in self.wording.squeezed:
+            return bool(literal.keys) and self._has_date(literal)
+        if literal.written.replace(" ", "").isdecimal():
+            return self.wording.has(literal.written) or bool(literal.pattern.search(self._folded))
+        if literal.written in self._tokens or (literal.keys and self._has_date(literal)):
             return True
-        return literal.squeezed in self._squeezed and bool(literal.pattern.search(self._folded))
+        return bool(literal.pattern.search(self._folded))
+
+    def has_sibling(self, code: str) -> bool:
+        """Whether a code here differs from this one only in its digits."""
+        form = re.sub(r"\d+", "0", code.casefold())
+        return any(re.sub(r"\d+", "0", token) == form for token in _RUN.findall(self._folded))
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording(self.text)
+
+    def _has_date(self, literal: Literal) -> bool:
+        """A date that leaves its order open is read in this document's."""
+        keys = literal.keys
+        if len(keys) > 2 and (order := self.habits.order):
+            keys = frozenset(key for found in moments.stated_dates(literal.written, order) for key in found.keys)
+        return not keys.isdisjoint(self._dates)
+
+    def _has_network(self, written: str) -> bool:
+        if "/" not in written and written[-1].isdigit():
+            return False
+        with suppress(ValueError):
+            network = ipaddress.ip_network(re.sub(r"[x*]$", "0/24", written))
+            return written in self.text or any(ipaddress.ip_address(each) in network for each in self._hosts)
+        return written in self.text
 
     @cached_property
     def _times(self) -> moments.Keys:
@@ -82,40 +130,60 @@ class Passage:
 
     @cached_property
     def _dates(self) -> moments.Keys:
-        return moments.evident_dates(self.text)
+        return moments.evident_dates(self.text, self.habits.order if re.search(r"\d[-/]\d", self.text) else None)
 
     @cached_property
     def _addresses(self) -> frozenset[str]:
         return frozenset(_ADDRESS.findall(self.text))
 
     @cached_property
+    def _hosts(self) -> frozenset[str]:
+        """Without the addresses that name a network, which says nothing of a wider or a narrower one."""
+        return frozenset(_ADDRESS.findall(_NETWORK.sub("", self.text)))
+
+    @cached_property
     def _tokens(self) -> frozenset[str]:
-        return frozenset(_TOKEN.findall(self.text))
+        return frozenset(_TOKEN.findall(spaced(self.text)))
 
     @cached_property
     def _folded(self) -> str:
-        return _fold(self.text)
-
-    @cached_property
-    def _squeezed(self) -> str:
-        return _NO_RUN.sub("", self._folded)
+        return _fold(spaced(self.text))
 
 
 def literals(text: str) -> list[Literal]:
-    found = [
-        Literal(piece.strip(), "quote")
-        for quoted in _QUOTE.findall(text)
-        for piece in _ELLIPSIS.split(quoted)
-        if len(_RUN.findall(piece)) > 1 and " " in piece.strip()
-    ]
-    if any(map(str.isdigit, text)):
-        text = _take(text, "address", ((match, frozenset()) for match in _ADDRESS.finditer(text)), found)
-        text = _take(text, "date", moments.stated_dates(text), found)
+    return take_literals(text)[0]
+
+
+def take_literals(text: str, order: Order | None = None) -> tuple[list[Literal], str]:
+    """A text's literals, and the text with TAKEN in place of each but its quotations."""
+    if _ONE_WORD.fullmatch(text):
+        return ([Literal(text, "code")], TAKEN) if _is_code(text) else ([], text)
+    text = narrow(text)
+    found = [Literal(quoted.text, "quote") for quoted in quotations(text) if quoted.is_certain]
+    found += [Literal(name, "code") for name in _IN_BACKTICKS.findall(text)]
+    if re.search(r"\d", text):
+        for pattern in (_NETWORK, _ADDRESS):
+            text = _take(text, "address", (Stated(*m.span(), frozenset()) for m in pattern.finditer(text)), found)
+        text = _take(text, "date", moments.stated_dates(text, order), found)
         text = _take(text, "time", moments.stated_times(text), found)
-    for token in _TOKEN.findall(text):
-        if len(token) <= _LONGEST_TOKEN and not token.isalpha():
-            found += [Literal(code, "code") for code in _pieces(token) if _is_code(code)]
-    return list(dict.fromkeys(found))
+        text = _take(text, "code", (Stated(*m.span(), frozenset()) for m in _IN_GROUPS.finditer(text)), found)
+
+    def take_codes(token: re.Match[str]) -> str:
+        left = token[0]
+        if len(left) > _LONGEST_TOKEN:
+            return TAKEN
+        for code in () if left.isalpha() else filter(_is_code, _pieces(left)):
+            found.append(Literal(code, "code"))
+            left = left.replace(code, TAKEN, 1)
+        return left
+
+    rest = _TOKEN.sub(take_codes, spaced(text))
+    return list(dict.fromkeys(found)), rest
+
+
+def short_codes(text: str) -> list[Literal]:
+    """Such as Q3 or web2. They may as well be ordinary words, such as IPv4."""
+    return [Literal(found[0], "code") for found in _SHORT_CODE.finditer(text)]
 
 
 def missing(text: str, passages: Iterable[Passage]) -> list[Literal]:
@@ -126,15 +194,16 @@ def missing(text: str, passages: Iterable[Passage]) -> list[Literal]:
     return wanted
 
 
-def _take(text: str, kind: Kind, matches: Iterable[tuple[re.Match[str], moments.Keys]], found: list[Literal]) -> str:
+def _take(text: str, kind: Kind, matches: Iterable[Stated], found: list[Literal]) -> str:
     """Adds the matches to `found`, and gives the text without them. Of two that overlap, the earlier counts."""
     kept, end = [], 0
-    for match, keys in sorted(matches, key=lambda pair: pair[0].start()):
-        if match.start() >= end:
-            found.append(Literal(match[0].removesuffix("T"), kind, keys))
-            kept.append(text[end : match.start()])
-            end = match.end()
-    return " ".join([*kept, text[end:]])
+    for match in sorted(matches):
+        if match.start >= end:
+            written = text[match.start : match.end].removesuffix("T")
+            found.append(Literal(written, "code" if _SHORT_DATE.fullmatch(written) else kind, match.keys))
+            kept.append(text[end : match.start])
+            end = match.end
+    return TAKEN.join([*kept, text[end:]])
 
 
 def _pieces(token: str) -> list[str]:
@@ -152,7 +221,7 @@ def _is_code(token: str) -> bool:
         return True
     if _AMOUNT.fullmatch(token) or (token.startswith("/") and token[1:].isdecimal()):
         return False
-    digits = sum(map(str.isdigit, token))
+    digits = sum(map(str.isdecimal, token))
     if not any(map(str.isalpha, token)):
         return len(runs) > 2
     return bool(_NAME.fullmatch(token)) or digits > 1 or (digits == 1 and len(runs) > 1)

@@ -1,171 +1,211 @@
-"""Holds each statement's literals to the lines that it cites, and looks for the others in all of the evidence."""
+"""Holds each statement to the lines and queries that it cites, and looks for the rest in all of the evidence."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
 
-from activities.evidence.citations import Cited
-from activities.evidence.literals import Literal, Passage, literals
+from activities.evidence import queries
+from activities.evidence.arithmetic import Pool
+from activities.evidence.cases import WIDEST_RANGE, Case, Setting
+from activities.evidence.cited_files import CitedFile
+from activities.evidence.figures import Figure
+from activities.evidence.habits import Habits
+from activities.evidence.literals import Literal
 from activities.evidence.sources import Evidence, OwnFile, Source
 from activities.evidence.statements import Claim
+from activities.evidence.wanted import Wanted
 from activities.tools.workspace import ToolError
-from sklo.history.grounding import Citation, Statement, Unsupported
-from sklo.text import clip, one_line
+from sklo.history.grounding import Number, Statement, Unsupported
+from sklo.text import one_line
 
-WIDEST_RANGE = 200
-"""A wider citation holds a statement only to its file."""
-_KEPT_LINES, _KEPT_CHARS = 40, 2000
+_PLAIN = re.compile(r"[A-Za-z ,;()]*[.!?]?")
+"""A sentence in which there is nothing to match."""
+_PLAIN_ONES_KEPT = 20_000
+_NAMES = ("code", "address")
+_MISCITED_IN_FULL = 200
+"""In a file with more statements that give a wrong name, the others' times and numbers wait for the repair."""
+_QUERIES_AT_ONCE = 4
+_LOOKED_AT = 2000
+"""So many statements that have something to match, in a file whose values are only listed."""
 
 
 @dataclass(frozen=True)
 class Problem:
     claim: Claim
     message: str
+    is_uncited: bool = False
+    """Whether it is only a literal from nowhere, in a statement that cites nothing."""
 
 
 @dataclass
 class Grounding:
     statements: list[Statement] = field(default_factory=list)
-    miscited: list[Problem] = field(default_factory=list)
-    """Citations that lead nowhere, and literals that aren't where their statement says."""
-    invented: list[Problem] = field(default_factory=list)
-    """The literals of `unsupported`, as violations."""
+    problems: list[Problem] = field(default_factory=list)
     unsupported: list[Unsupported] = field(default_factory=list)
     cites: bool = False
     """Whether any statement says something and cites evidence for it."""
 
 
-@dataclass
-class _File:
-    lines: dict[int, Passage] = field(default_factory=dict)
-    total: int = 0
-    error: Exception | None = None
-
-
-def ground(claims: Sequence[Claim], evidence: Evidence) -> Grounding:
-    files = _cited_files(claims, evidence)
-    cases = [_Case(claim, files, evidence) for claim in claims]
-    sources = evidence.search(literal for case in cases for literal in case.sought)
+def ground(claims: Sequence[Claim], evidence: Evidence, *, thorough: bool = True) -> Grounding:
+    """Unless it is `thorough`, only the start of a long file is looked at."""
+    habits = Habits("\n".join(claim.words for claim in claims[:2000]))
+    setting = Setting(_cited_files(claims, evidence), _results(claims, evidence), evidence, habits, _titles(claims))
+    cases: dict[int, Case] = {}
+    for at, claim in enumerate(claims):
+        points = claim.cited or claim.queries or claim.lost_notes
+        if (thorough or len(cases) < _LOOKED_AT) and (points or claim.quoted or not _PLAIN.fullmatch(claim.words)):
+            cases[at] = Case(claim, setting)
+    sources = _settle(list(cases.values()), evidence)
     grounding = Grounding()
-    for case in cases:
-        case.settle(sources, grounding)
+    for at, claim in enumerate(claims):
+        if at in cases:
+            _record(cases[at], sources, grounding)
+        elif claim.kind in ("prose", "value") and len(grounding.statements) < _PLAIN_ONES_KEPT:
+            grounding.statements.append(Statement(text=claim.text, line=claim.line, pointer=claim.pointer))
     return grounding
 
 
-def _cited_files(claims: Sequence[Claim], evidence: Evidence) -> dict[str, _File]:
+def _settle(cases: Sequence[Case], evidence: Evidence) -> dict[Wanted, Source]:
+    """Tries what is still open, the quickest way first, and gives what the search of all evidence found."""
+    sources = evidence.search(literal for case in cases for literal in case.sought_literals)
+    for case in cases:
+        case.take(sources)
+    miscited = [case for case in cases if case.is_cited and any(x.kind in _NAMES for x in case.open_literals)]
+    for case in miscited[_MISCITED_IN_FULL:]:
+        case.give_up()
+    for case in cases:
+        case.derive()
+    made = Pool([], [figure for case in cases for figure, found in case.numbers.items() if found.how != "copied"])
+    for case in cases:
+        case.try_elsewhere(made)
+    sources |= evidence.search(case.as_sought(figure) for case in cases for figure in case.open_figures)
+    blocks: dict[object, list[Case]] = defaultdict(list)
+    for case in cases:
+        case.take(sources)
+        blocks[case.claim.block].append(case)
+    for case in (case for case in cases if not case.is_cited):
+        case.try_neighbours(blocks[case.claim.block])
+    return sources
+
+
+def _cited_files(claims: Sequence[Claim], evidence: Evidence) -> dict[str, CitedFile]:
     wanted: dict[str, set[int]] = defaultdict(set)
     for cited in (cited for claim in claims for cited in claim.cited):
         for first, last in cited.ranges:
-            wanted[cited.path].update(range(first, min(last, first + WIDEST_RANGE) + 1))
+            wanted[cited.path].update(range(first, min(last + cited.more_lines, first + WIDEST_RANGE) + 1), [last])
     files = {}
     for path, numbers in wanted.items():
         try:
-            lines, total = evidence.lines(path, numbers)
-            files[path] = _File({number: Passage(text) for number, text in lines.items()}, total)
+            files[path] = evidence.lines(path, numbers)
         except (ToolError, OSError) as error:
-            files[path] = _File(error=error)
+            files[path] = CitedFile(error=error)
     return files
 
 
-@dataclass
-class _Case:
-    """One statement, first against its own lines and then against all the rest."""
+def _results(claims: Sequence[Claim], evidence: Evidence) -> dict[str, queries.Result]:
+    cited = list(dict.fromkeys(sql for claim in claims for sql in claim.queries))
+    with ThreadPoolExecutor(_QUERIES_AT_ONCE) as threads:
+        return dict(zip(cited, threads.map(lambda sql: queries.run(sql, evidence), cited), strict=True))
 
-    claim: Claim
-    files: dict[str, _File]
-    evidence: Evidence
 
-    @cached_property
-    def citations(self) -> list[Citation]:
-        """Those that lead to real lines of evidence."""
-        return [
-            Citation(
-                written=self._written(cited),
-                path=cited.path,
-                first=first,
-                last=last,
-                lines=tuple(
-                    clip(line.text, _KEPT_CHARS) for line in self._lines(cited.path, first, last)[:_KEPT_LINES]
-                ),
+def _titles(claims: Sequence[Claim]) -> str:
+    return "\n".join(claim.words for claim in claims if claim.kind == "title")
+
+
+def _record(case: Case, sources: dict[Wanted, Source], grounding: Grounding) -> None:
+    claim = case.claim
+    problems = [Problem(claim, message) for message in _dead_ends(case, sources)]
+    if not problems:
+        problems += [_misplaced(case, literal, sources.get(literal)) for literal in case.open_literals]
+        problems += [_unfounded(case, figure, sources.get(case.as_sought(figure))) for figure in case.open_figures]
+    grounding.problems += problems
+    nowhere: list[Wanted] = [literal for literal in case.open_literals if literal not in sources]
+    nowhere += [*case.absent, *case.open_figures]
+    for found in nowhere:
+        grounding.unsupported.append(Unsupported(value=found.written, line=claim.line, pointer=claim.pointer))
+    grounding.cites |= case.is_cited and claim.kind != "title" and bool(claim.word_count)
+    is_asserted = claim.kind in ("prose", "value")
+    if is_asserted or case.literals or case.figures or claim.cited:
+        numbers = (case.numbers.get(figure) or Number(written=figure.written, how="none") for figure in case.figures)
+        grounding.statements.append(
+            Statement(
+                text=claim.text,
+                words=claim.words if case.is_cited and is_asserted and claim.word_count else None,
+                line=claim.line,
+                pointer=claim.pointer,
+                citations=tuple(case.citations),
+                queries=tuple(case.setting.results[sql].record for sql in claim.queries),
+                numbers=tuple(numbers),
+                match="refused" if problems else "matched" if case.literals or case.figures else "none",
             )
-            for cited in self.claim.cited
-            for first, last in cited.ranges
-            if 1 <= first <= last <= self.files[cited.path].total
-        ]
+        )
 
-    @cached_property
-    def own_literals(self) -> list[Literal]:
-        return literals(self.claim.words)
 
-    @cached_property
-    def open_literals(self) -> list[Literal]:
-        passages = [line for c in self.citations for line in self._lines(c.path, c.first, c.last)]
-        passages.append(self.evidence.given)
-        return [literal for literal in self.own_literals if not any(line.holds(literal) for line in passages)]
+def _dead_ends(case: Case, sources: dict[Wanted, Source]) -> Iterator[str]:
+    """What only looks like a citation may be quoted from the evidence, as a line of a stack trace is."""
+    for cited in case.claim.cited:
+        file = case.setting.files[cited.path]
+        if cited.path in case.setting.evidence.artifacts:
+            continue
+        if isinstance(file.error, OwnFile):
+            yield f"The citation {cited.written} doesn't count: {file.error}"
+        elif file.error and Literal(cited.written, "code") not in sources:
+            yield f"The citation {cited.written} points to nothing: {file.error}"
+        elif not file.error and not all(1 <= first <= last <= file.total for first, last in cited.ranges):
+            yield f"The citation {cited.written} points to nothing: {cited.path} has lines 1 to {file.total}."
+    for sql in case.claim.queries:
+        if error := case.setting.results[sql].error:
+            yield f"The query `{one_line(sql, 150)}` proves nothing: {error}"
+    for label in case.claim.lost_notes:
+        yield f"The footnote [^{label}] has no text. Add a line such as [^{label}]: path:line"
 
-    @property
-    def sought(self) -> list[Literal]:
-        return [*self.open_literals, *(self._as_quote(c) for c in self.claim.cited if self.files[c.path].error)]
 
-    def settle(self, sources: dict[Literal, Source], grounding: Grounding) -> None:
-        claim, problems = self.claim, list(self._dead_ends(sources))
-        nowhere = [literal for literal in self.open_literals if literal not in sources]
-        if self.citations:
-            problems += filter(None, (self._misplaced(literal, sources.get(literal)) for literal in self.open_literals))
-        grounding.miscited += [Problem(claim, message) for message in problems]
-        for literal in nowhere:
-            grounding.unsupported.append(Unsupported(value=literal.written, line=claim.line, pointer=claim.pointer))
-            message = (
-                f"{self._quoted} gives {literal.written}, which is in no evidence. Copy the real value, or drop it."
-            )
-            grounding.invented.append(Problem(claim, message))
-        grounding.cites |= bool(self.citations and claim.word_count)
-        if claim.is_prose or self.own_literals or claim.cited:
-            grounding.statements.append(
-                Statement(
-                    text=claim.text,
-                    words=claim.words if self.citations and claim.is_prose and claim.word_count else None,
-                    line=claim.line,
-                    pointer=claim.pointer,
-                    citations=tuple(self.citations),
-                    match="refused" if problems or nowhere else "matched" if self.own_literals else "none",
-                )
-            )
+def _misplaced(case: Case, literal: Literal, source: Source | None) -> Problem:
+    is_quoted = literal.kind == "quote"
+    gives = f'quotes "{one_line(literal.written, 120)}"' if is_quoted else f"gives {literal.written}"
+    gives = "This quotation gives words" if is_quoted and case.claim.quoted else f"{_opening(case)} {gives}"
+    if is_quoted:
+        cure = "Quote word for word and in order. To say that words are absent, cite a query that counts 0 of them."
+    else:
+        cure = "Copy the real value, or drop it."
+    if not case.is_cited:
+        message = f"{gives}, which no evidence holds. {cure}"
+        return Problem(case.claim, message, is_uncited=not (is_quoted and case.claim.quoted))
+    cure = _stands_in(source) or f"It is in no evidence. {cure}"
+    return Problem(case.claim, f"{gives}, which the cited lines don't hold. {cure} {_really(case)}")
 
-    def _dead_ends(self, sources: dict[Literal, Source]) -> Iterator[str]:
-        """What only looks like a citation may be quoted from the evidence, as a line of a stack trace is."""
-        for cited in self.claim.cited:
-            file, written = self.files[cited.path], self._written(cited)
-            if cited.path in self.evidence.artifacts:
-                continue
-            if isinstance(file.error, OwnFile):
-                yield f"The citation {written} doesn't count: {file.error}"
-            elif file.error and self._as_quote(cited) not in sources:
-                yield f"The citation {written} points to nothing: {file.error}"
-            elif not file.error and not all(1 <= first <= last <= file.total for first, last in cited.ranges):
-                yield f"The citation {written} points to nothing: {cited.path} has lines 1 to {file.total}."
 
-    def _misplaced(self, literal: Literal, source: Source | None) -> str | None:
-        widely_cited = {c.path for c in self.citations if c.last - c.first > WIDEST_RANGE}
-        if source and (not source.path or source.path in widely_cited):
-            return None
-        first = self.citations[0]
-        really = f"{first.path}:{first.first} says: {one_line(' '.join(first.lines), 220)}"
-        place = source and (f"{source.path}:{source.line}" if source.line else source.path)
-        cure = f"It stands in {place}: cite that too, or correct it." if place else "It is in no evidence."
-        return f"{self._quoted} gives {literal.written}, which the cited lines don't hold. {cure} {really}"
+def _unfounded(case: Case, figure: Figure, source: Source | None) -> Problem:
+    claim, inputs = case.claim, case.setting.evidence.workspace.inputs
+    path = case.citations[0].path if case.citations else inputs[0] if inputs else "a.csv"
+    if claim.pointer is None:
+        cure = (
+            "Cite the lines that hold it or the two values that make it, or a query in a footnote, "
+            f"as in [^1]: `select count(*) from '{path}' where …`"
+        )
+    else:
+        cure = "Copy the real value, or work it out with query_files or a command."
+    where = "what it cites" if case.is_cited else "the evidence"
+    cure = (len(figure.written) > 2 and _stands_in(source)) or cure
+    gives = f"{_opening(case)} gives {figure.written}, which neither stands in {where} nor follows from it."
+    return Problem(claim, f"{gives} {cure} {_really(case)}".rstrip())
 
-    def _lines(self, path: str, first: int, last: int) -> list[Passage]:
-        lines = self.files[path].lines
-        return [lines[number] for number in range(first, min(last, first + WIDEST_RANGE) + 1) if number in lines]
 
-    def _written(self, cited: Cited) -> str:
-        return self.claim.text[cited.start : cited.end]
+def _opening(case: Case) -> str:
+    return f'"{one_line(case.claim.words, 120)}"'
 
-    def _as_quote(self, cited: Cited) -> Literal:
-        return Literal(self._written(cited), "code")
 
-    @property
-    def _quoted(self) -> str:
-        return f'"{one_line(self.claim.words, 120)}"'
+def _stands_in(source: Source | None) -> str:
+    place = source and (f"{source.path}:{source.line}" if source.line else source.path)
+    return f"It stands in {place}: cite that too, or correct it." if place else ""
+
+
+def _really(case: Case) -> str:
+    if case.results:
+        return f"The query gives: {one_line(case.results[0].passage.text, 220) or 'no rows'}"
+    if case.citations:
+        first = case.citations[0]
+        return f"{first.path}:{first.first} says: {one_line(' '.join(first.lines), 220)}"
+    return ""

@@ -5,19 +5,23 @@ import shutil
 import stat
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice, product
 from pathlib import Path
 
 from temporalio import activity
 from temporalio.service import RPCError, RPCStatusCode
 
-from activities.runtime.host import Host
+from activities.runtime.host import Host, Run
 from sklo.errors import RunError
-from sklo.evals.oracle import Expectation, in_folder, judge
-from sklo.evals.records import Answer, Sighting, TrialRequest, TrialResult, TrialRun, Verdicts, WatchRequest
+from sklo.evals.oracle import Expectation, Read, in_folder, judge
+from sklo.evals.records import Answer, Outcome, Sighting, TrialRequest, TrialResult, TrialRun, Verdicts, WatchRequest
 from sklo.evals.stored import Plan
 from sklo.evals.suite import Rules
 from sklo.history import events as ev
+from sklo.history.review import Reviewed
+from sklo.review.amending import amended
 from sklo.store import Store
 from sklo.trace.files import recorded_files
 from sklo.trace.reader import RunReader
@@ -25,6 +29,7 @@ from sklo.trace.report import awaited, ending, report
 
 _POLL_SECONDS = 2
 _MOST_PROBLEMS = 10
+_MOST_CHOICES = 200
 
 
 async def set_up_trial(_: Host, request: TrialRequest) -> TrialRun:
@@ -55,6 +60,8 @@ async def watch_trial(_: Host, request: WatchRequest) -> Sighting:
         if reached and ending(reader.trace):
             return Sighting(ended=True, seconds=seconds)
         if reached and (wait := awaited(reader.trace)):
+            if isinstance(wait, ev.ReviewRequested):
+                return Sighting(asked=True, seconds=seconds)
             return Sighting(answer=scripted_answer(plan.task_of(request.trial).rules, wait), seconds=seconds)
         if activity.is_worker_shutdown() or (request.seconds is not None and seconds >= request.seconds):
             return Sighting(seconds=seconds)
@@ -77,10 +84,20 @@ async def score_trial(host: Host, request: TrialRequest) -> TrialResult:
     def score() -> TrialResult:
         run, problems = report(reader.trace, host.store), judge(oracle, in_folder(plan.work_dir(trial)))
         stopped = run.error.code if run.error else "time_limit" if request.timed_out else "cancelled"
+        outcome: Outcome = "failed" if run.status != "completed" else "wrong" if problems else "right"
+        confidences, among = [value.confidence for artifact in run.artifacts for value in artifact.values], None
+        if request.asked and reader.trace.prepared:
+            wait = [event for event in reader.trace.events if isinstance(event, ev.ReviewRequested)][-1]
+            tried = _with_candidates(host.store, host.run(reader.trace.prepared.setup), wait, plan.work_dir(trial))
+            found = [judge(oracle, read) for read in tried]
+            outcome, problems, among = "asked", found[0], not all(found)
+            confidences += [doubt.confidence or 0 for doubt in wait.doubts]
         return TrialResult(
             trial=trial,
-            outcome="failed" if run.status != "completed" else "wrong" if problems else "right",
-            error=None if run.status == "completed" else stopped,
+            outcome=outcome,
+            error=stopped if outcome == "failed" else None,
+            confidence=min((one for one in confidences if one is not None), default=None),
+            among_candidates=among,
             problems=tuple(map(host.mask, problems[:_MOST_PROBLEMS])),
             guided=run.guided,
             false_claims=run.metrics.false_claims,
@@ -90,6 +107,23 @@ async def score_trial(host: Host, request: TrialRequest) -> TrialResult:
         )
 
     return await asyncio.to_thread(score)
+
+
+def _with_candidates(store: Store, run: Run, wait: ev.ReviewRequested, folder: Path) -> Iterator[Read]:
+    """The run's files under each choice among its doubts' candidates, the first candidates first."""
+    choices = [
+        [Reviewed(artifact=doubt.artifact, pointer=doubt.pointer, value=one.value) for one in doubt.candidates]
+        for doubt in wait.doubts
+        if doubt.candidates and not doubt.line
+    ]
+    texts = [(file.artifact, store.text(file.content)) for file in wait.files if file.content]
+    for answers in islice(product(*choices), _MOST_CHOICES):
+        files = {file.path: amended(file.path, text, run.schema(file), answers).encode() for file, text in texts}
+        yield partial(_read_from, files, in_folder(folder))
+
+
+def _read_from(files: Mapping[str, bytes], otherwise: Read, path: str) -> bytes | None:
+    return files.get(path) or otherwise(path)
 
 
 def audit_verdicts(events: Sequence[ev.Event], oracle: Sequence[Expectation], store: Store) -> Verdicts:

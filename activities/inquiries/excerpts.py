@@ -1,16 +1,15 @@
 """The lines of the inputs, and how the lines that bear on a question are found without a model."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
 
-from activities.tools import tables
+from activities.tools import library, ranking, tables
 from activities.tools.files import textfile
 from activities.tools.workspace import ToolError, Workspace
+from sklo.text import count
 
 _WORD = re.compile(r"[^\W_]+")
 _IDENTIFIER = re.compile(r"[^\W_]+(?:[-_./:@][^\W_]+)+")
@@ -18,6 +17,7 @@ _RULER = re.compile(r"\s*\|[\s|:]*-[\s|:-]*")
 _LONGEST_BLOCK = 15
 MOST_CHARS = 5_000_000
 _TABLE_CHARS = 1_000_000
+_PASSAGES = 6
 
 
 def words(text: str) -> list[str]:
@@ -30,7 +30,7 @@ def digit_form(text: str) -> str:
 
 
 def terms(text: str, stem: int = 4) -> set[str]:
-    """What a search goes by: the stems of words, and identifiers such as `web-07` whole."""
+    """What two texts are compared by: the stems of words, and identifiers such as `web-07` whole."""
     stems = {word[:stem] if word.isalpha() else word for word in words(text) if len(word) > 3 or not word.isalpha()}
     return stems | set(_IDENTIFIER.findall(text.casefold()))
 
@@ -54,7 +54,7 @@ class Line:
 class Excerpt:
     lines: tuple[Line, ...] = ()
     is_whole: bool = True
-    """False if it has only the start of a table or a sample of a log, whose rest is for queries and counts."""
+    """False if it has only the start of a table, a sample of a log or some passages of a library."""
 
     @cached_property
     def text(self) -> str:
@@ -83,13 +83,9 @@ class Excerpt:
         return self.text if len({line.path for line in self.lines}) == 1 else self.shown()
 
     def search(self, query: str, chars: int) -> "Excerpt | None":
-        """The lines with the query's rarest terms, each with its paragraph. None if no few lines stand out."""
-        wanted = terms(query)
-        matched = [terms(line.text) & wanted if line not in self.headers else set() for line in self.lines]
-        frequency = Counter(term for found in matched for term in found)
-        weight = {term: math.log(len(self.lines) / lines) ** 2 for term, lines in frequency.items()}
-        scores = [sum(weight[term] for term in sorted(found)) for found in matched]
-        if not (best := max(scores, default=0)):
+        """The lines that fit the query best, each with its paragraph. None if no few lines stand out."""
+        scores = ranking.scores([line.text if line not in self.headers else "" for line in self.lines], query)
+        if (best := max(scores, default=0)) < ranking.TELLING:
             return None
         kept: set[int] = set()
         ranked = sorted((index for index, score in enumerate(scores) if score >= best / 3), key=lambda i: -scores[i])
@@ -135,6 +131,7 @@ class Excerpt:
 
 
 def read_sources(workspace: Workspace, names: Sequence[str]) -> Excerpt:
+    """The lines of these files, and then those of the library's passages that fit the goal best."""
     lines: list[Line] = []
     size, is_whole = 0, True
     for name in names:
@@ -150,7 +147,27 @@ def read_sources(workspace: Workspace, names: Sequence[str]) -> Excerpt:
             if limit and size > limit:
                 is_whole = False
                 break
-    return Excerpt(tuple(lines), is_whole)
+    if workspace.config.library:
+        lines += [line for line in _passages(workspace) if line.path not in names]
+        if not lines:
+            raise ToolError("no passage of the library fits the goal. Word the goal as the documents would.")
+        is_whole &= bool(names)
+    mask = workspace.credentials.mask  # Before anything cuts a line into spans and quotations.
+    return Excerpt(tuple(Line(line.path, line.number, mask(line.text)) for line in lines), is_whole)
+
+
+def _passages(workspace: Workspace) -> list[Line]:
+    """The best file first, each in its own order."""
+    config = workspace.config
+    found = library.search(workspace, config.goal, _PASSAGES, config.limits.tool_seconds)
+    if found.unread:
+        raise ToolError(
+            f"there was no time to read {count(found.unread, 'file')} of the library (limits.tool_seconds). "
+            "What was read is kept, so retry the run to go on."
+        )
+    paths = [passage.path for passage in found.passages]
+    ordered = sorted(found.passages, key=lambda passage: (paths.index(passage.path), passage.first))
+    return [Line(passage.path, *numbered) for passage in ordered for numbered in passage.numbered]
 
 
 def _size(line: Line) -> int:

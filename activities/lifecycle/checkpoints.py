@@ -8,10 +8,13 @@ from temporalio import activity
 
 from activities.runtime import telemetry
 from activities.runtime.host import Host, Run
-from activities.tools.effects import Watch
-from sklo.history.work import Checkpoint, CheckpointRequest, Finished, FinishRequest
+from activities.tools.effects import Watch, record
+from sklo.history.checkpoints import Checkpoint, CheckpointRequest, Finished, FinishRequest
 from sklo.record import Ref
 from sklo.store import Store
+from sklo.store.changes import Edits
+from sklo.store.journals import Journal
+from sklo.store.overlaps import Overlaps
 from sklo.store.receipts import Receipts
 from sklo.store.snapshots import MAX_FILES, SECRET_NAME, TOO_LARGE, Snapshot
 from sklo.text import count, one_line
@@ -68,16 +71,19 @@ async def finish(host: Host, request: FinishRequest) -> Finished:
     await host.mcp.close()
     host.transcripts.forget(request.state.worker.transcript.head)
     host.requests.forget(request.state.worker.transcript.request)
-    receipts = Receipts(host.store, activity.info().workflow_id or "")
+    run_id = activity.info().workflow_id or ""
     if request.completed:
-        await asyncio.to_thread(receipts.clear)
+        await asyncio.to_thread(Receipts(host.store, run_id).clear)
     elif request.setup:
-        return Finished(edits=await asyncio.to_thread(_cut_short, host.store, host.run(request.setup), receipts))
+        run = host.run(request.setup)
+        return Finished(edits=await asyncio.to_thread(_cut_short, host.store, run, run_id, request.state.turn))
     return Finished()
 
 
-def _cut_short(store: Store, run: Run, receipts: Receipts) -> Ref | None:
-    """The edits of the call that a cancellation stopped, which gave no result to carry them."""
-    if not (before := receipts.take_unsettled()):
+def _cut_short(store: Store, run: Run, run_id: str, turn: int) -> Ref | None:
+    """The edits of a call whose worker died, in a run that ended before the call was taken up again."""
+    if not (before := Receipts(store, run_id).take_unsettled()):
         return None
-    return store.save(Watch(store, run.workspace, run.credentials).since(before))
+    seen = Watch(store, run.workspace, run.credentials).since(before)
+    edits = Overlaps(store, run.workspace.root, run_id).end_command(seen, watched_throughout=False)
+    return record(store, Journal(store, run_id), Edits(edits=tuple(edits)), turn)

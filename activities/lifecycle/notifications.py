@@ -2,15 +2,14 @@
 
 import asyncio
 from contextlib import suppress
-from datetime import UTC, datetime
 
 import httpx
 import structlog
 from temporalio import activity
 from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
-from temporalio.service import RPCError, RPCStatusCode
 
+from activities.lifecycle.traces import with_ending
 from activities.runtime.host import Host
 from activities.runtime.processes import run_program
 from sklo import settings
@@ -18,12 +17,9 @@ from sklo.config.credentials import Credentials
 from sklo.config.notify import Recipient
 from sklo.config.variables import expand
 from sklo.errors import SkloError
-from sklo.history.events import RunFinished, SignalReceived
 from sklo.history.notifications import REDELIVERY_WORKFLOW, Delivered, Delivery, Notified, NotifyRequest
 from sklo.home import home
 from sklo.text import one_line
-from sklo.trace.projection import Trace
-from sklo.trace.reader import RunReader
 from sklo.trace.report import report
 
 log = structlog.get_logger()
@@ -41,7 +37,7 @@ async def notify(host: Host, request: NotifyRequest) -> Notified:
 
 
 async def _tell_all(host: Host, request: NotifyRequest) -> Notified:
-    trace = await _as_it_will_stand(request.ending)
+    trace = await with_ending(request.ending)
     config = trace.prepared.config if trace.prepared else await asyncio.to_thread(settings.effective, trace.input)
     told = await asyncio.to_thread(report, trace, host.store)
     told.doing = None  # It would be this very activity.
@@ -61,30 +57,6 @@ async def deliver(host: Host, delivery: Delivery) -> Delivered:
         problem = one_line(Credentials.of(delivery.config).mask_unfinished(problem), 400).rstrip(".")
         log.warning("notification.failed", of=delivery.run, recipient=delivery.recipient, problem=problem)
     return Delivered(problem=problem)
-
-
-async def _as_it_will_stand(ending: RunFinished | None) -> Trace:
-    """The run's trace with the end that it is about to record, or else at its wait, even if that is answered by now."""
-    reader = RunReader(activity.client(), activity.info().workflow_id or "")
-    while not await _refreshed(reader):
-        await asyncio.sleep(1)
-    trace = reader.trace
-    if ending:
-        now = datetime.now(UTC).isoformat(timespec="milliseconds")
-        trace.events.append(ending.model_copy(update={"seq": len(trace.events), "time": now}))
-    while isinstance(trace.events[-1], SignalReceived):
-        trace.events.pop()
-    return trace
-
-
-async def _refreshed(reader: RunReader) -> bool:
-    try:
-        await reader.refresh()
-    except RPCError as error:
-        if error.status == RPCStatusCode.NOT_FOUND:
-            raise
-        return False
-    return True
 
 
 async def _first_attempt(host: Host, delivery: Delivery) -> str | None:

@@ -12,6 +12,7 @@ from activities.model.providers.choices import Choices
 from activities.model.providers.dialect import Prompt, author
 from activities.model.providers.draft import RawCall
 from activities.model.providers.leaks import real_names, tool_name
+from activities.model.providers.odds import odds_of
 from activities.model.providers.reply import parse_response
 from activities.model.providers.stream import StreamReader
 from activities.model.providers.transport import Exchange, dialect_of, request_body
@@ -21,7 +22,7 @@ from activities.runtime.host import Host, Run
 from sklo import jsontext
 from sklo.history.messages import Message, PastCall, Reasoning, ToolCall, Transcript, estimate_tokens
 from sklo.history.protocol import MAX_REPLY_CHARS
-from sklo.history.work import Fault, ModelRequest, ModelResult, Progress, Usage
+from sklo.history.rounds import Fault, ModelRequest, ModelResult, Progress, Usage
 from sklo.record import Ref
 from sklo.store.transcripts import Chain
 from sklo.text import clip, well_formed
@@ -55,7 +56,7 @@ class _Attempt:
     def __init__(self, host: Host, run: Run, request: ModelRequest) -> None:
         self.host, self.run, self.request = host, run, request
         role = run.setup.config.roles[request.at.role]
-        self.choices = Choices(role, request, run.lessons[request.at.role])
+        self.choices = Choices(role, request, run.quirks[request.at.role])
         self.role = self.choices.role
         self.tools = {tool.name: tool for tool in run.setup.offered(request.at.role)}
         self.stream = StreamReader(dialect_of(role), self.tools if request.with_tools else ())
@@ -71,7 +72,7 @@ class _Attempt:
         try:
             async with line:
                 self.queued = False
-                await self.exchange.send(self.host.http, body.encode())
+                await self.exchange.send(self.host.http, body.encode(), self.request.kind)
         except asyncio.CancelledError:  # What had arrived by then belongs on the record too.
             self.exchange.fault = Fault(kind="transient", message="the request was stopped by a cancel or a shutdown")
         return await asyncio.to_thread(self._record, chain, prompt, len(body))
@@ -86,7 +87,8 @@ class _Attempt:
             messages=[message for _, message in chain],
             tools=list(self.tools.values()) if request.with_tools else (),
             reply_schema=request.reply_schema and jsontext.parse(request.reply_schema),
-            without=self.run.lessons[request.at.role].without,
+            without=self.run.quirks[request.at.role].without,
+            weighed=bool(request.weighed),
             output_limit=self._output_limit(),
         )
         body = request_body(prompt)
@@ -155,6 +157,7 @@ class _Attempt:
             answer="" if overlong else objects,
             overlong=overlong or None,
             reasoning=store.body(reasoning) if reasoning else None,
+            odds=odds_of(self.stream.draft.tokens, text) if text == reply.text else None,
             calls=tuple(call for call, _ in calls),
             finish_reason=self.stream.draft.finish_reason and mask(clip(self.stream.draft.finish_reason, 100)),
             normalised=tuple(reply.notes) or None,
@@ -206,7 +209,8 @@ class _Attempt:
 
     def _masked_response(self) -> bytes:
         credentials, draft = self.run.credentials, self.stream.draft
-        for pieces in (draft.text, draft.reasoning, *(call.pieces for call in draft.calls)):
+        tokens = [token.text("token") for token in draft.tokens]
+        for pieces in (draft.text, draft.reasoning, tokens, *(call.pieces for call in draft.calls)):
             if credentials.mask(joined := "".join(map(credentials.mask, pieces))) != joined:
                 return _WITHHELD
         return credentials.mask_bytes(bytes(self.stream.received))

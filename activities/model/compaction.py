@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from activities.runtime.host import Host
 from sklo.history.messages import Message, PastCall, Transcript, estimate_tokens
-from sklo.history.work import Compaction, CompactRequest
+from sklo.history.rounds import Compaction, CompactRequest
 from sklo.jsontext import compact as compact_json
 from sklo.text import one_line
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
-_LOOPBACK = ("localhost", "::1")
+from sklo.proxies import is_loopback
 
 
 class Line:
@@ -45,4 +45,4 @@ class Lines:
 
     def __getitem__(self, endpoint: str) -> Line:
         url = urlsplit(endpoint)
-        return self._lines["127.0.0.1" if url.hostname in _LOOPBACK else url.hostname, url.port]
+        return self._lines["127.0.0.1" if is_loopback(endpoint) else url.hostname, url.port]

@@ -7,14 +7,14 @@ from contextvars import ContextVar
 
 from temporalio import activity
 
-from sklo.history.work import Progress
+from sklo.history.rounds import Progress
 
 TICK_SECONDS = 0.25
 _TICKS_IN_A_TIMEOUT = 16
 _QUIET_TICKS = 4
 
 
-class Pulse:
+class _Heartbeat:
     def __init__(self) -> None:
         self.progress: Callable[[], Progress | None] = lambda: None
         self._last: Progress | None = None
@@ -31,19 +31,19 @@ class Pulse:
             activity.heartbeat(*filter(None, [progress]))
 
 
-_current: ContextVar[Pulse] = ContextVar("pulse")
+_current: ContextVar[_Heartbeat] = ContextVar("heartbeat")
 
 
 @contextmanager
 def beating() -> Iterator[None]:
-    _current.set(pulse := Pulse())
+    _current.set(heartbeat := _Heartbeat())
     try:
         yield
     finally:
-        pulse.timer.cancel()
+        heartbeat.timer.cancel()
 
 
 def report_progress(progress: Callable[[], Progress]) -> None:
     """Has this activity's heartbeats carry whatever `progress` gives at the time."""
-    if pulse := _current.get(None):
-        pulse.progress = progress
+    if heartbeat := _current.get(None):
+        heartbeat.progress = progress

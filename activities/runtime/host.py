@@ -8,15 +8,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from cachetools import LRUCache
+from pydantic import JsonValue
 
 from activities.model.endpoints import Lines
-from activities.model.providers.choices import Lessons
+from activities.model.providers.choices import Quirks
 from activities.model.providers.client import new_client
 from activities.tools.mcp.servers import McpConnections
 from activities.tools.workspace import Workspace
+from sklo.config import Artifact
 from sklo.config.credentials import Credentials
+from sklo.contracts import Contract
 from sklo.history.messages import Message
-from sklo.history.work import Setup
+from sklo.history.setup import Setup
 from sklo.record import Ref, RoleName
 from sklo.store import Store
 from sklo.store.requests import Requests
@@ -30,7 +33,7 @@ class Run:
     """A run's frozen setup, and what this worker makes of it."""
 
     setup: Setup
-    lessons: dict[RoleName, Lessons] = field(default_factory=lambda: defaultdict(Lessons))
+    quirks: dict[RoleName, Quirks] = field(default_factory=lambda: defaultdict(Quirks))
 
     @cached_property
     def credentials(self) -> Credentials:
@@ -39,6 +42,11 @@ class Run:
     @cached_property
     def workspace(self) -> Workspace:
         return Workspace(self.setup.config, self.setup.inputs)
+
+    def schema(self, artifact: Artifact) -> JsonValue:
+        """Its contract with the references written out, if it has one."""
+        name = artifact.contract
+        return Contract(name, self.setup.contracts[name]).inlined() if name else None
 
     def masked(self, messages: Iterable[Message]) -> list[Message]:
         """The workflow knows no credential, so what it has queued goes through here before it is stored."""

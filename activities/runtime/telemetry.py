@@ -14,8 +14,10 @@ from temporalio import activity
 from sklo import __version__
 from sklo.config import Role
 from sklo.errors import RunError, SkloError
+from sklo.history.calls import ToolOutcome
+from sklo.history.checkpoints import FinishRequest
 from sklo.history.messages import ToolCall
-from sklo.history.work import FinishRequest, ModelResult, ToolOutcome
+from sklo.history.rounds import ModelResult
 
 _tracer = trace.get_tracer("sklo", __version__)
 _making_root = ContextVar("making_root", default=False)

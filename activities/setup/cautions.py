@@ -6,7 +6,7 @@ from activities.model.providers.dialect import ModelFacts, function_tools
 from sklo import jsontext
 from sklo.config import Role
 from sklo.history.messages import ToolSpec, estimate_tokens
-from sklo.history.work import Setup
+from sklo.history.setup import Setup
 from sklo.record import RoleName
 
 

@@ -3,15 +3,18 @@
 import asyncio
 import re
 
+from activities.checks.opening import require_applicable
 from activities.inquiries.judging import planted
 from activities.model.providers.dialect import ModelFacts, function_tools
 from activities.model.providers.transport import describe
 from activities.runtime.host import Host
 from activities.setup import project
 from activities.setup.cautions import cautions
+from activities.setup.hosts import other_hosts
 from activities.tools import plugins
 from activities.tools.catalogue import gather_tools
 from activities.tools.commands import sandbox
+from activities.tools.hiding import with_all_hidden
 from activities.tools.sharing import SHARED_FOLDER
 from activities.tools.tool import traits
 from sklo import __version__, jsontext, settings
@@ -20,19 +23,25 @@ from sklo.config.credentials import Credentials
 from sklo.config.inputs import find_inputs, work_dir
 from sklo.contracts import Contract, ContractRegistry
 from sklo.errors import RunError
+from sklo.history.commands import COMMAND
 from sklo.history.messages import estimate_tokens
-from sklo.history.work import Fault, Prepared, PrepareRequest, PrepareResult, Setup
+from sklo.history.rounds import Fault
+from sklo.history.setup import Prepared, PrepareRequest, PrepareResult, Setup
 from sklo.record import JsonObject, RoleName
+from sklo.review import calibration
 from sklo.store.objects import digest
+from sklo.text import paragraphs
 
 _ROLES: tuple[RoleName, ...] = ("planner", "worker", "validator")
 
 
 async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
     config = await asyncio.to_thread(settings.effective, request.config)
+    require_applicable(config)
     parent = host.run(request.inherit).setup if request.inherit else None
     plugged = await plugins.freeze(config, parent)
     config = plugins.protecting(config, plugged)
+    config, also_hidden = await asyncio.to_thread(with_all_hidden, config)
     contracts = await asyncio.to_thread(_contracts, config, parent)
     inputs = await asyncio.to_thread(_inputs, config, parent)
 
@@ -40,16 +49,20 @@ async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
     if isinstance(facts, Fault):
         return PrepareResult(fault=facts, patience_seconds=config.limits.provider_patience_seconds)
     roles = {name: _frozen(config.roles[name], request.prompts[name], facts.get(name)) for name in _ROLES}
+    if (expert := config.roles.expert).model:  # It is only ever asked short questions, so it has no prompt of Sklo's.
+        roles["expert"] = _frozen(expert, None, facts.get("expert"))
     catalogue = await gather_tools(host.mcp, config.with_roles(roles), parent, plugged)
     no_sandbox = await asyncio.to_thread(sandbox.why_not, config)
 
     instructions, notes = await asyncio.to_thread(project.instructions, config, roles["worker"].context_size)
-    own: dict[RoleName, str | None] = {"worker": instructions}
+    has_commands = "local" in config.sources("worker") and any(tool.name == COMMAND for tool in catalogue.tools)
+    rules = sandbox.RULES if has_commands and not no_sandbox else None
+    own: dict[RoleName, str | None] = {"worker": paragraphs(rules, instructions)}
     setup = Setup(
         version=__version__,
         config=config.with_roles(roles),
         systems={
-            name: "\n\n".join(filter(None, [role.prompt, request.protocols[name], own.get(name), role.instruction]))
+            name: "\n\n".join(filter(None, [role.prompt, request.protocols.get(name), own.get(name), role.instruction]))
             for name, role in roles.items()
         },
         inputs=tuple(inputs),
@@ -58,11 +71,13 @@ async def prepare(host: Host, request: PrepareRequest) -> PrepareResult:
         servers=catalogue.servers,
         plugins=plugged,
         sandboxed=not no_sandbox,
-        own_prompts=tuple(name for name in _ROLES if roles[name].prompt != request.prompts[name]),
+        calibrations={name: calibration.kept(host.store, roles["worker"], found) for name, found in contracts.items()},
+        own_prompts=tuple(name for name in roles if roles[name].prompt != request.prompts.get(name)),
         learnt_context=tuple(name for name in facts if not config.roles[name].context_size),
         output_limits={name: known.output_limit for name, known in facts.items() if known.output_limit},
     )
     warnings = [*catalogue.warnings, *_warnings(setup), *cautions(setup, facts), *notes, *project.unenforced(setup)]
+    warnings += also_hidden
     return PrepareResult(prepared=await asyncio.to_thread(_summarise, host, setup, facts, warnings))
 
 
@@ -109,7 +124,7 @@ async def _describe_models(host: Host, config: RunConfig) -> dict[RoleName, Mode
     return facts
 
 
-def _frozen(role: Role, default_prompt: str, facts: ModelFacts | None) -> Role:
+def _frozen(role: Role, default_prompt: str | None, facts: ModelFacts | None) -> Role:
     context_size = role.context_size or (facts and facts.context_size and max(facts.context_size, 256))
     return role.model_copy(update={"prompt": role.prompt or default_prompt, "context_size": context_size or None})
 
@@ -150,7 +165,9 @@ def _summarise(host: Host, setup: Setup, facts: dict[RoleName, ModelFacts], warn
         sandboxed=setup.sandboxed,
         toolless=tuple(name for name, known in facts.items() if known.supports_tools is False),
         small=tuple(name for name, known in facts.items() if known.is_small),
+        calibrations=setup.calibrations,
         named_contracts=tuple(name for name in setup.contracts if name not in declared),
         validator_score=planted.kept(store, setup.config.roles.validator),
+        other_hosts=other_hosts(setup, facts),
         warnings=tuple(warnings[:50]),
     )

@@ -4,7 +4,7 @@ from activities.tools.workspace import ToolError, Workspace
 from sklo.config import RunConfig
 from sklo.config.credentials import Credentials
 from sklo.history.messages import CHARS_PER_TOKEN
-from sklo.history.work import Setup
+from sklo.history.setup import Setup
 from sklo.text import decode
 
 _NAME = "AGENTS.md"

@@ -12,7 +12,7 @@ from sklo.config import RunConfig, workspace_path
 from sklo.config.credentials import Credentials
 from sklo.config.inputs import MAX_INPUTS, find_inputs
 from sklo.errors import RunError
-from sklo.history.work import Survey, SurveyRequest
+from sklo.history.setup import Survey, SurveyRequest
 
 _NAME = re.compile(r"""[`"']([^`"'\n]{1,200}\.[A-Za-z]\w{0,5})[`"']|(?<![\w@:/.-])([\w*][\w./*-]{0,300})""")
 _WRITABLE = FILE_ENDINGS - {"gz", "js", "pdf", "docx", "xlsx", "xls", "ods"} | {"sh"}

@@ -2,6 +2,7 @@
 
 from activities.tools.commands import command
 from activities.tools.files import listing, reading, searching, writing
+from activities.tools.library import finding
 from activities.tools.tables import querying
 from activities.tools.tool import LocalTool, built_in
 
@@ -11,10 +12,12 @@ LOCAL_TOOLS: dict[str, LocalTool] = {
         built_in(listing.list_files),
         built_in(reading.read_file, opens=True),
         built_in(searching.search_files),
+        built_in(finding.find_passages),
         built_in(querying.query_files),
         built_in(writing.write_file),
         built_in(writing.edit_file, patches=True),
         built_in(command.run_command, confined=True),
+        built_in(command.run_outside_sandbox),
         built_in(listing.pwd),
     )
 }

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import time
 from functools import partial
+from typing import BinaryIO
 
 import structlog
 from pydantic import JsonValue
@@ -11,9 +12,9 @@ from temporalio import activity
 
 from activities.runtime import telemetry
 from activities.runtime.host import Host, Run
-from activities.tools import coverage as reads
-from activities.tools import effects, plugins
+from activities.tools import coverage, effects, plugins
 from activities.tools.files import writing
+from activities.tools.files.replacing import Rewrite, refuse_loss
 from activities.tools.files.seen import fingerprint, note_edits, require_current
 from activities.tools.mcp.session import Session, explain
 from activities.tools.mcp.translation import as_output
@@ -21,17 +22,19 @@ from activities.tools.tool import Change, Output, Reader, Runner, Scope, Writer
 from activities.tools.workspace import ToolError
 from sklo import jsontext
 from sklo.config import workspace_path
-from sklo.config.credentials import MASK
 from sklo.config.inputs import work_dir
 from sklo.errors import RunError
+from sklo.history.calls import Preview, ToolOutcome, ToolRequest, ToolResult
 from sklo.history.messages import CHARS_PER_TOKEN, Message, ToolSpec, Transcript, estimate_tokens
-from sklo.history.work import Preview, ToolOutcome, ToolRequest, ToolResult
 from sklo.record import JsonObject
 from sklo.store.changes import Edits
+from sklo.store.journals import Journal
 from sklo.store.objects import digest
+from sklo.store.overlaps import Overlaps
 from sklo.store.receipts import Receipt, Receipts
 from sklo.store.sightings import Sightings
-from sklo.text import well_formed, without_accidents
+from sklo.store.snapshots import Snapshot
+from sklo.text import on_disk, well_formed, without_accidents
 
 log = structlog.get_logger()
 
@@ -66,7 +69,9 @@ class _Call:
         self.scope = Scope(workspace, chars, config.limits.tool_seconds, run.setup.sandboxed, bool(request.read_only))
         self.seen = Sightings(host.store, request.seen, request.opened)
         self.watch = effects.Watch(host.store, workspace, run.credentials, request.watched or ())
-        self.receipts = Receipts(host.store, activity.info().workflow_id or "")
+        run_id = activity.info().workflow_id or ""
+        self.receipts, self.journal = Receipts(host.store, run_id), Journal(host.store, run_id)
+        self.overlaps = Overlaps(host.store, workspace.root, run_id, config.batch)
 
     async def answer(self) -> ToolResult:
         offered = self.run.setup.offered(self.request.at.role)
@@ -87,7 +92,7 @@ class _Call:
         if not isinstance(tool := plugins.tools_of(self.run.setup).get(self.call.name), Writer):
             return Preview()
         try:
-            change = self._plan(tool)
+            change = self._plan(tool, previewed=True)
             diff = writing.diff(change, self.scope.workspace.name(change.path))
             replaces = fingerprint(change.path) if change.path.exists() else None
         except (ToolError, OSError) as error:
@@ -101,21 +106,27 @@ class _Call:
     def _read(self, tool: Reader) -> ToolOutcome:
         try:
             output = tool.run(self.scope, **self._arguments())
-            opened = {name: fingerprint(self.scope.workspace.root / name) for name in output.shown if tool.opens}
+            opened = {
+                name: fingerprint(self.scope.workspace.root / on_disk(name)) for name in output.shown if tool.opens
+            }
             return self._outcome(output).model_copy(update={"opened": opened or None})
         except (ToolError, OSError) as error:
             return self._outcome(self._failure(error))
 
-    def _plan(self, tool: Writer) -> Change:
+    def _plan(self, tool: Writer, *, previewed: bool = False) -> Change:
         change = tool.plan(self.scope, **self._arguments())
         if self.run.credentials.mask(str(change.path)) != str(change.path):
             raise ToolError("That leads to a file whose name holds a configured credential. Write to another file.")
+        if not change.path.exists():
+            return change
         if not tool.patches:
             require_current(self.seen, self.scope.workspace.name(change.path), change.path)
-        if MASK.encode() in change.content and change.path.exists():
-            mask, old = self.run.credentials.mask_bytes, change.path.read_bytes()
-            if mask(old) != old and mask(change.content) == change.content:
-                raise ToolError(f"That would replace a real credential with {MASK}. Edit only the other lines.")
+        refuse_loss(self.scope, change)
+        if tool.plan is writing.write_file:
+            host, request = self.host, self.request
+            rewrite = Rewrite(host.store, host.transcripts, self.journal, self.seen, self.scope, request, change.path)
+            shown = previewed or request.shown == fingerprint(change.path)
+            rewrite.refuse_unseen_loss(str(self._arguments()["content"]), shown=shown)
         return change
 
     def _write(self, tool: Writer) -> ToolOutcome:
@@ -124,10 +135,12 @@ class _Call:
             file, receipt = workspace.writable(path), self.receipts.read(self.call.id)
             if not (receipt and file.is_file() and digest(file.read_bytes()) == receipt.intended_sha256):
                 change = self._plan(tool)
-                replaced = self.watch.before_write(change.path)
-                receipt = Receipt(began_ns=0, intended_sha256=digest(change.content), replaced=replaced)
+                replaced = self.watch.before_write(change.path, "write" if tool.plan is writing.write_file else "edit")
+                receipt = Receipt(began_ns=0, intended_sha256=(intended := digest(change.content)), replaced=replaced)
                 self.receipts.write(self.call.id, receipt)
+                self.overlaps.tell_of_write(file, intended)
                 writing.apply(change, self.call.id)
+                self.overlaps.tell_of_write(file, intended)  # To a command that began meanwhile.
         except (ToolError, OSError) as error:
             return self._outcome(self._failure(error))
         written = [workspace.name(file)]
@@ -144,30 +157,44 @@ class _Call:
         if receipt and receipt.outcome:
             return receipt.outcome
         if receipt:
-            output = Output(UNKNOWN, ok=False)
-        else:
-            # Before the receipt, since a server that won't start has not been asked to do anything.
-            run = tool.run if isinstance(tool, Runner) else partial(self._call_server, await self._connect(tool), tool)
-            may_change = changes and not self.request.read_only
-            before = await asyncio.to_thread(self.watch.snapshot, self.request.snapshot) if may_change else None
-            receipt = Receipt(began_ns=time.time_ns(), before=before)
-            if changes and not await asyncio.to_thread(self.receipts.begin, self.call.id, receipt):
-                return await self._run_once(tool)  # Another attempt has begun it meanwhile.
+            return await asyncio.to_thread(self._settle, Output(UNKNOWN, ok=False), receipt, changes, None)
+        # Before the receipt, since a server that won't start has not been asked to do anything.
+        run = tool.run if isinstance(tool, Runner) else partial(self._call_server, await self._connect(tool), tool)
+        before = await asyncio.to_thread(self._begin_watching) if changes and not self.request.read_only else None
+        receipt = Receipt(began_ns=time.time_ns(), before=before)
+        if changes and not await asyncio.to_thread(self.receipts.begin, self.call.id, receipt):
+            return await self._run_once(tool)  # Another attempt has begun it meanwhile.
+        with self.watch.holding_open(before) as held:
             try:
                 output = await run(self.scope, **self._arguments())
             except (ToolError, OSError, ValueError) as error:
                 output = self._failure(error)
-        return await asyncio.to_thread(
-            self._settle, output, receipt, changes, isinstance(tool, Runner) and tool.confined
-        )
+            except asyncio.CancelledError:  # What it did is known only now, before anyone else changes the folder.
+                await asyncio.to_thread(self._settle, Output(UNKNOWN, ok=False), receipt, changes, held)
+                raise
+            is_command = isinstance(tool, Runner) and tool.confined
+            return await asyncio.to_thread(self._settle, output, receipt, changes, held, is_command)
 
-    def _settle(self, output: Output, receipt: Receipt, changes: bool, is_command: bool) -> ToolOutcome:
+    def _begin_watching(self) -> Snapshot:
+        self.overlaps.begin_command(self.scope.seconds)
+        return self.watch.snapshot(self.request.snapshot)
+
+    def _settle(
+        self,
+        output: Output,
+        receipt: Receipt,
+        changes: bool,
+        held: dict[str, BinaryIO] | None,
+        is_command: bool = False,
+    ) -> ToolOutcome:
+        """`held` is None for a call that another attempt began, and that nobody has watched since."""
         workspace, request = self.scope.workspace, self.request
         line = str(self._arguments().get("command")) if output.ok and is_command else None
-        output.shown.extend(reads.inputs_read(workspace, output.text, request.unread or (), line))
+        output.shown.extend(coverage.inputs_read(workspace, output.text, request.unread or (), line))
         if not changes:
             return self._outcome(output)
-        edits = self.watch.since(receipt.before) if receipt.before else Edits()
+        seen = self.watch.since(receipt.before, held) if receipt.before else []
+        edits = Edits(edits=tuple(self.overlaps.end_command(seen, watched_throughout=held is not None)))
         written = effects.written(workspace, edits, receipt.began_ns, request.watched or ())
         outcome = self._outcome(output, written, edits)
         self.receipts.write(self.call.id, Receipt(began_ns=receipt.began_ns, outcome=outcome))
@@ -194,7 +221,7 @@ class _Call:
             root = self.scope.workspace.root
             raise RunError("workspace_unavailable", f"Can't write in {root}: {error.strerror}. Free space there.")
         reason = error.strerror if isinstance(error, OSError) else error
-        return Output(self.run.credentials.mask(well_formed(f"Error: {reason}")[: self.scope.output_chars]), ok=False)
+        return Output(self.run.credentials.mask(well_formed(f"Error: {reason}"))[: self.scope.output_chars], ok=False)
 
     def _outcome(self, output: Output, written: list[str] | None = None, edits: Edits | None = None) -> ToolOutcome:
         store, workspace = self.host.store, self.scope.workspace
@@ -210,7 +237,7 @@ class _Call:
             read_on=output.read_on,
             gist=digest(without_accidents(shown).encode())[:12] if body.sha256 else None,
             interrupted=output.text == UNKNOWN or None,
-            edits=store.save(edits) if edits else None,
+            edits=effects.record(store, self.journal, edits, self.request.at.turn) if edits else None,
             seen=self.seen.save(),
         )
 

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from activities.model.providers.fields import Fields
 from activities.tools import LOCAL_TOOLS, plugins
+from activities.tools.commands import sandbox
 from activities.tools.mcp.servers import McpConnections
 from activities.tools.mcp.session import explain
 from activities.tools.mcp.translation import translate
@@ -15,9 +16,10 @@ from sklo.config import SOURCES, RunConfig
 from sklo.config.credentials import Credentials
 from sklo.config.mcp_config import McpServer, read_servers
 from sklo.errors import RunError
+from sklo.history.commands import OUTSIDE_COMMAND
 from sklo.history.messages import ToolSpec
 from sklo.history.plugins import Plugin
-from sklo.history.work import Setup
+from sklo.history.setup import Setup
 from sklo.text import suggestion
 
 
@@ -37,6 +39,10 @@ async def gather_tools(
         query = LOCAL_TOOLS["query_files"].spec
         if not _is_named(query.name, config) and not await asyncio.to_thread(querying.is_useful, config):
             catalogue.tools.remove(query)
+        if not config.library:
+            catalogue.tools.remove(LOCAL_TOOLS["find_passages"].spec)
+        if config.batch or await asyncio.to_thread(sandbox.why_not, config):  # Nobody watches a batch's items.
+            catalogue.tools.remove(LOCAL_TOOLS[OUTSIDE_COMMAND].spec)
         catalogue.tools += plugins.specs(await plugins.freeze(config) if plugged is None else plugged)
     if config.mcp_config and any("mcp" in config.sources(role) for role in config.active_roles):
         if parent and parent.servers and parent.config.mcp_config == config.mcp_config:

@@ -16,6 +16,7 @@ from activities.tools.derived import Scratch
 from activities.tools.workspace import ToolError
 
 MEMORY_BYTES = 900_000_000
+PYTHON = (sys.executable, "-P", "-X", "utf8", "-W", "ignore")
 _REFUSED = 3
 """The exit code of a script that has written its reason to stderr."""
 _at_once = threading.Semaphore(4)
@@ -32,10 +33,12 @@ def isolated(script: Path, request: dict[str, object], seconds: float, doing: st
         # The script ends itself after `alarm` seconds, should the worker have been killed meanwhile.
         given.write(json.dumps({**request, "alarm": math.ceil(seconds) + 5}).encode())
         given.seek(0)
-        command = [sys.executable, "-P", "-X", "utf8", "-W", "ignore", str(script)]
-        with subprocess.Popen(command, stdin=given, stdout=out, stderr=errors) as process:
+        deadline = time.monotonic() + seconds
+        with subprocess.Popen([*PYTHON, script], stdin=given, stdout=out, stderr=errors) as process:
             try:
-                _watch(process, time.monotonic() + seconds, doing)
+                while process.poll() is None:
+                    hold_to_limits(process, deadline, doing)
+                    time.sleep(0.01)
             finally:
                 process.kill()
         errors.seek(0)
@@ -48,11 +51,14 @@ def isolated(script: Path, request: dict[str, object], seconds: float, doing: st
     return output
 
 
-def _watch(process: "subprocess.Popen[bytes]", deadline: float, doing: str) -> None:
-    while process.poll() is None:
-        if time.monotonic() > deadline:
-            raise ToolError(f"{doing} timed out (limits.tool_seconds).")
-        with suppress(psutil.Error):
-            if psutil.Process(process.pid).memory_info().rss > MEMORY_BYTES:
-                raise ToolError(f"{doing} needs more than {MEMORY_BYTES // 1_000_000} MB of memory, the limit.")
-        time.sleep(0.01)
+def hold_to_limits(process: "subprocess.Popen[bytes]", deadline: float, doing: str) -> None:
+    if time.monotonic() > deadline:
+        raise ToolError(f"{doing} timed out (limits.tool_seconds).")
+    if memory_of(process) > MEMORY_BYTES:
+        raise ToolError(f"{doing} needs more than {MEMORY_BYTES // 1_000_000} MB of memory, the limit.")
+
+
+def memory_of(process: "subprocess.Popen[bytes]") -> int:
+    with suppress(psutil.Error):
+        return psutil.Process(process.pid).memory_info().rss
+    return 0

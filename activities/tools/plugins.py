@@ -21,7 +21,7 @@ from sklo.config.inputs import work_dir
 from sklo.errors import RunError
 from sklo.history.messages import ToolSpec
 from sklo.history.plugins import Plugin, PluginTool
-from sklo.history.work import Setup
+from sklo.history.setup import Setup
 from sklo.plugins import ENTRY_POINTS
 from sklo.plugins.process import Answer, Job
 from sklo.record import JsonObject

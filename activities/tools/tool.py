@@ -9,7 +9,7 @@ from pydantic import Field
 
 from activities.tools.workspace import Workspace
 from sklo.history.messages import ToolSpec
-from sklo.history.work import ToolTraits
+from sklo.history.setup import ToolTraits
 from sklo.plugins import Tool, declared
 from sklo.plugins.loading import describe_tool
 

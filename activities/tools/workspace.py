@@ -9,13 +9,14 @@ from pathlib import Path
 
 from sklo.atomic import TEMPORARY_PREFIX
 from sklo.config import RunConfig
-from sklo.config.inputs import work_dir
-from sklo.config.patterns import Patterns, as_seen, folded, read_only_patterns
+from sklo.config.credentials import Credentials
+from sklo.config.inputs import library_roots, work_dir
+from sklo.config.patterns import Patterns, as_seen, folded, name_within, read_only_patterns
 from sklo.contracts import SUFFIX
 from sklo.errors import SkloError
 from sklo.home import bundled, home
 from sklo.store.snapshots import UNLISTED
-from sklo.text import decode, suggestion, well_formed
+from sklo.text import decode, on_disk, storable, suggestion
 
 _CONFIGURED = "protected by the run's config"
 
@@ -35,11 +36,24 @@ class Workspace:
         return Workspace(self.config, [*self.inputs, *more]) if more else self
 
     @cached_property
+    def credentials(self) -> Credentials:
+        return Credentials.of(self.config)
+
+    def repositories(self) -> list[Path]:
+        """Each .git that is not hidden, at any depth."""
+        found = []
+        for folder, folders, files in os.walk(self.root):
+            found += [Path(folder, name) for name in (*folders, *files) if name == ".git"]
+            folders[:] = [name for name in folders if name not in UNLISTED]
+        return [path for path in found if not path.is_symlink() and not self.hidden.cover(f"{self.name(path)}/")]
+
+    @cached_property
     def protected(self) -> dict[Path, str]:
         """What no tool may change, and what each of those is."""
         config = self.config
         folders = [*map(Path, config.contracts), bundled("contracts")]
         named = {
+            **dict.fromkeys(library_roots(config), "in the library"),
             **{self.root / name: "an input" for name in self.inputs},
             **dict.fromkeys(folders, "a contracts folder"),
             **{path: "a contract" for folder in folders for path in folder.glob(f"*{SUFFIX}")},
@@ -48,7 +62,8 @@ class Workspace:
             **dict.fromkeys([home(), home() / "store", home() / "config.toml"], "Sklo's own state"),
             self.root / ".git": "git's own data",
         }
-        inside = {path.resolve(): why for path, why in named.items() if self.root in path.resolve().parents}
+        within = {name_within(self.root, path.resolve()): why for path, why in named.items()}
+        inside = {self.root / name: why for name, why in within.items() if name and name != "."}
         return inside | {self.root: _CONFIGURED} if "." in config.read_only else inside
 
     @cached_property
@@ -67,15 +82,17 @@ class Workspace:
     def resolve(self, name: str) -> Path:
         """The real path that a model means, with links followed."""
         try:
-            path = self.root / name
+            path = self.root / on_disk(name)
             if "\\" in name and not path.exists():
                 path = self.root / name.replace("\\", "/")
-            path = self._as_on_disk(path).resolve()
+            named = self._as_on_disk(path)
+            path = named.resolve()
         except (OSError, RuntimeError, ValueError) as error:
             raise ToolError(f"{name[:200]!r} is not a usable path: {error}") from None
         if not path.is_relative_to(self.root):
             raise ToolError(f"{name} is outside the working folder. Use a relative path inside it.")
-        if self.hidden.cover(self.name(path) + ("/" if path.is_dir() else "")):
+        names = (name_within(self.root, Path(os.path.normpath(way))) for way in (path, named))
+        if any(self.hidden.cover(found + ("/" if path.is_dir() else "")) for found in names if found):
             raise ToolError(f"{name} is hidden from this run. Do without it.")
         return path
 
@@ -121,7 +138,7 @@ class Workspace:
         return self.protected.get(path)
 
     def name(self, path: Path) -> str:
-        return well_formed(path.relative_to(self.root).as_posix())
+        return storable(path.relative_to(self.root).as_posix())
 
     def walk(self, top: Path | None = None) -> Iterator[tuple[str, os.stat_result]]:
         """Every entry below a folder that is not hidden, nearest first, without following links."""
@@ -156,20 +173,20 @@ class Workspace:
         """A folder's .gitignore, with how much of a path lies above it."""
         with suppress(OSError, SkloError):
             if (file := self.root / folder / ".gitignore").is_file():
-                return [(len(_prefix(folder)), Patterns((decode(file.read_bytes()) or "").splitlines()))]
+                return [(len(_prefix(folder)), Patterns((decode(file.read_bytes()) or "").splitlines(), strict=True))]
         return []
 
     def _entries(self, folder: str) -> Iterator[tuple[str, os.stat_result]]:
         prefix, state = _prefix(folder), str(home())
         try:
-            entries = sorted(os.scandir(self.root / folder), key=lambda entry: entry.name)
+            entries = sorted(os.scandir(self.root / on_disk(folder)), key=lambda entry: entry.name)
         except OSError:
             return
         for entry in entries:
             if entry.name.startswith(TEMPORARY_PREFIX) or entry.path == state:
                 continue
             try:
-                name, status = prefix + well_formed(entry.name), entry.stat(follow_symlinks=False)
+                name, status = prefix + storable(entry.name), entry.stat(follow_symlinks=False)
             except OSError:
                 continue
             if not (self.hidden and self.hidden.verdict(_spelled(name, status))):

@@ -13,7 +13,11 @@ import tomllib
 from pathlib import Path
 
 HERE = Path(__file__).parent
-INCIDENTS = {"first": HERE.parents[1] / "examples/incident", "second": HERE / "second"}
+INCIDENTS = {
+    "first": HERE.parents[1] / "examples/incident",
+    "second": HERE / "second",
+    "deployment": HERE / "deployment",
+}
 
 
 def sklo(*words):
@@ -43,7 +47,7 @@ def measure(incident, seed, flags):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--incident", choices=INCIDENTS, default="first")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     options, flags = parser.parse_known_args()
     print("| incident | seed | outcome | facts missed | invented | repairs | tokens written | minutes | run | file |")
     print("|---" * 10 + "|", flush=True)

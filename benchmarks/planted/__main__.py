@@ -10,19 +10,18 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from activities.evidence import statements
-from activities.evidence.matching import ground
-from activities.evidence.sources import Evidence
+from activities.checks.files import check_files
 from activities.inquiries.inquiry import Answer
 from activities.inquiries.judging.statements import is_supported
 from activities.model.providers.dialect import Prompt
-from activities.tools.workspace import Workspace
 from benchmarks.asking import reply_to
 from sklo import settings
-from sklo.store import Store
+from sklo.config import Artifact, RunConfig
 
 CASES = Path(__file__).with_name("cases")
-LITERAL_ERRORS = ("identifier", "time")
+LITERAL_ERRORS = ("identifier", "time", "number", "quotation")
+WHOLE = "none, as one report"
+REPORT = "checked-report.md"
 
 
 def asker(endpoint, model):
@@ -42,20 +41,25 @@ def refusals(document, ask):
         for name, text in document["files"].items():
             (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
-        config = settings.resolve({"goal": "-", "work_dir": folder}, user={})
-        evidence = Evidence(Workspace(config, list(document["files"])), Store(Path(folder, ".store")), seconds=60)
-        for case in document["statements"]:
-            grounding = ground(list(statements.of_text(case["text"], evidence.finder)), evidence)
-            by = "matching" if grounding.miscited or grounding.invented else None
-            for statement in grounding.statements if ask and not by else ():
-                lines = [line for citation in statement.citations for line in citation.lines]
-                if statement.words and not is_supported(ask, statement.words, lines):
+        artifact = Artifact(path=REPORT, grounded=True)
+        config = RunConfig(goal="-", work_dir=folder, inputs=tuple(document["files"]), artifacts=(artifact,))
+        whole = [{"text": document["report"], "error": WHOLE}] if "report" in document else []
+        for case in [*document["statements"], *whole]:
+            Path(folder, REPORT).write_text(case["text"], encoding="utf-8")
+            [inspected] = check_files(config)
+            by, why = ("matching", inspected.violations[0].message) if inspected.violations else (None, "")
+            for statement in inspected.statements if ask and not by else ():
+                if statement.words and not is_supported(ask, statement.words, statement.grounds):
                     by = "validator"
-            yield case, by
+            yield case | {"why": why}, by
 
 
-def measure_planted(half, ask, verbose):
-    documents = json.loads((CASES / f"{half}.json").read_text(encoding="utf-8"))
+def measure_planted(path, ask, verbose):
+    """A list of {"files": {name: text}, "statements": [{"text", "error"}]}. A true statement's error is null.
+
+    A document may also have a "report", which is true as a whole.
+    """
+    documents = json.loads(path.read_text(encoding="utf-8"))
     results = [result for document in documents for result in refusals(document, ask)]
     total, refused = Counter(case["error"] for case, _ in results), Counter((case["error"], by) for case, by in results)
     print("| error | statements | refused by matching | by the validator |\n|---|---|---|---|")
@@ -63,8 +67,9 @@ def measure_planted(half, ask, verbose):
         judged = refused[error, "validator"] if ask else "-"
         print(f"| {error or 'none'} | {total[error]} | {refused[error, 'matching']} | {judged} |")
     for case, by in results if verbose else ():
-        if bool(by) != bool(case["error"]) and (ask or case["error"] in (None, *LITERAL_ERRORS)):
-            print(f"{case['error']}, {by}: {case['text']}")
+        is_true = case["error"] in (None, WHOLE)
+        if bool(by) == is_true and (ask or is_true or case["error"] in LITERAL_ERRORS):
+            print(f"{case['error']}, {by}: {case['text'][:300]}\n    {case['why']}")
 
 
 def measure_claims(path, half, ask):
@@ -81,6 +86,7 @@ def measure_claims(path, half, ask):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=["tuning", "held-out"], default="held-out")
+    parser.add_argument("--cases", type=Path, help="a file of statements like those in cases/, in place of --half")
     parser.add_argument("--endpoint")
     parser.add_argument("--model")
     parser.add_argument("--claims", type=Path, help="measure on this file of labelled claims instead")
@@ -92,7 +98,7 @@ def main():
     if options.claims:
         measure_claims(options.claims, options.half, ask)
     else:
-        measure_planted(options.half, ask, options.verbose)
+        measure_planted(options.cases or CASES / f"{options.half}.json", ask, options.verbose)
 
 
 if __name__ == "__main__":

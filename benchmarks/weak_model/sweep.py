@@ -33,7 +33,7 @@ ARMS = {
     "defaults-tools": "Sklo, defaults, tool template",
     "defaults": "Sklo, defaults, plain import",
 }
-PARTS = ("held-out", "held-out-2", "tuning")
+PARTS = ("held-out", "held-out-2", "held-out-3", "tuning")
 GUIDANCE_OFF = {
     "guidance": "off",
     "budget": {"turns": bounds.TURNS, "rounds_per_turn": bounds.ROUNDS_PER_TURN},
@@ -127,11 +127,11 @@ def print_table() -> None:
 
     def row(arm: str, tasks: str, trials: list[TrialStatus]) -> None:
         found = score("default", trials, [MODEL], scripted=False)
-        rates = map(rate, (found.right, found.wrong, found.failed))
+        rates = map(rate, (found.right, found.wrong, found.asked, found.failed))
         print("|", " | ".join([ARMS[arm], tasks, *rates, mean(found.tokens)]), "|")
 
-    print("| setup | tasks | right | completed but wrong | failed | tokens a run |")
-    print("|---" * 6 + "|")
+    print("| setup | tasks | right | completed but wrong | asked | failed | tokens a run |")
+    print("|---" * 7 + "|")
     for part in PARTS:
         measured = {arm: trials for arm in ARMS if (trials := results(arm, part))}
         shared = set.intersection(*[{trial.task for trial in trials} for trials in measured.values()] or [set()])

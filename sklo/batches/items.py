@@ -4,7 +4,9 @@ import re
 import shlex
 from pathlib import PurePosixPath
 
+from sklo.batches.records import BatchPlan
 from sklo.config import RunConfig
+from sklo.config.inputs import work_dir
 
 _BLANK = re.compile(r"(?<!\$)\{(item|stem)}")
 _IN_A_COMMAND = re.compile(rf"{_BLANK.pattern}|\\.|[\"']", re.DOTALL)
@@ -33,6 +35,16 @@ def for_item(config: RunConfig, item: str) -> RunConfig:
 def artifact_paths(config: RunConfig) -> list[str]:
     declared = [artifact.path for artifact in config.artifacts]
     return list(dict.fromkeys([*declared, *(path for step in config.steps for path in step.artifacts)]))
+
+
+def items_folder(plan: BatchPlan) -> list[str]:
+    """The folder that holds every item, if nothing is to be written there: no run may then change another's input."""
+    root, top = work_dir(plan.config), PurePosixPath(plan.items[0]).parent
+    while not all(PurePosixPath(item).is_relative_to(top) for item in plan.items):
+        top = top.parent
+    written = [PurePosixPath(fill(path, item)) for path in artifact_paths(plan.config) for item in plan.items]
+    is_free = written and not any(path.is_relative_to(top) for path in written)
+    return [str(root / top)] if is_free and (root / top).is_dir() else []
 
 
 def fill(text: str, item: str) -> str:

@@ -10,7 +10,7 @@ from sklo.batches.batches import open_batch
 from sklo.board import preview
 from sklo.board.library import Library
 from sklo.board.view import Json
-from sklo.client import changes, launch
+from sklo.client import changes, launch, reviews
 from sklo.client.continuing import continue_run
 from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig, Section
@@ -86,7 +86,7 @@ class Undo(Action):
 
     async def perform(self, library: Library) -> Json:
         async with library.view(self.run) as view:
-            done = await asyncio.to_thread(changes.undo, view.store, view.trace, self.turn, force=self.force)
+            done = await changes.undo(await library.runs(), view.trace, self.turn, force=self.force)
         return done.model_dump(mode="json")
 
 
@@ -131,6 +131,30 @@ class Retry(Launching):
         return {"id": reader.trace.id}
 
 
+class Answer(Launching):
+    """A doubt's answer or a value's correction. It is JSON where that meets the contract, and otherwise text."""
+
+    run: str
+    address: str
+    text: str
+    corrects: bool = False
+    """Whether it is meant to replace what a person gave."""
+
+    async def perform(self, library: Library) -> Json:
+        try:
+            return await super().perform(library)
+        finally:
+            await library.queue.read(await library.runs(), self.run)
+
+    async def launch(self) -> Json:
+        runs = await Runs.connect()
+        reader = await runs.open(self.run)
+        if reader.trace.prepared and not await runs.workers(reader.task_queue):
+            await launch.bring_back(reader.trace.prepared.config, Notices())
+        await reviews.answer(runs, reader, {self.address: self.text}, typed=True, corrects=self.corrects)
+        return {"id": reader.trace.id}
+
+
 class RetryBatch(Launching):
     id: str
 
@@ -151,7 +175,8 @@ class Start(Launching):
 
     async def launch(self) -> Json:
         config, run_id = self._config(), checked_id(self.id) if self.id else None
-        preview.check(config)
+        launch.check(config)
+        launch.check_contracts(config)
         ready = await launch.get_ready(config, Notices())
         return {"id": await ready.runs.start(ready.config, run_id), "warnings": ready.warnings}
 
@@ -240,6 +265,7 @@ ACTIONS: dict[str, type[Action]] = {
     "approval": Approval,
     "say": Say,
     "cancel": Cancel,
+    "answer": Answer,
     "retry": Retry,
     "start": Start,
     "preview": Preview,

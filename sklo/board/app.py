@@ -14,11 +14,13 @@ from temporalio.service import RPCError
 
 from sklo import __version__, jsontext, settings, temporal
 from sklo.batches.batches import NoSuchBatch, list_batches
+from sklo.board import passages
 from sklo.board.actions import ACTIONS
 from sklo.board.experiments import Experiments, parent_of
 from sklo.board.export import STATIC, export_page
 from sklo.board.guard import Guard
 from sklo.board.library import Library
+from sklo.board.reviewing import Reviewing
 from sklo.board.tabs import TABS
 from sklo.board.template import rendered_prompt
 from sklo.board.view import Json, NotFound, RunView
@@ -37,7 +39,7 @@ _ORDER: dict[Status, int] = {"waiting": 0, "running": 1}
 
 def board(token: str, hosts: Collection[str] = ()) -> ASGIApp:
     library = Library()
-    api, experiments = _Api(library), Experiments(library)
+    api, experiments, reviewing = _Api(library), Experiments(library), Reviewing(library)
     reads: dict[str, Handler] = {
         "health": api.health,
         "runs": api.runs,
@@ -46,12 +48,18 @@ def board(token: str, hosts: Collection[str] = ()) -> ASGIApp:
         "run/request": api.reading(RunView.request, "ref"),
         "run/search": api.reading(RunView.search, "query"),
         "run/text": api.reading(RunView.text, "key"),
+        "run/passage": api.reading(passages.passage, "source", "wide"),
+        "run/page": api.reading(passages.page, "source", "page"),
+        "run/query": api.reading(passages.query, "sql"),
         "run/parent": api.parent,
         "run/export": api.export,
         "compare": experiments.compare,
         "evals": experiments.evals,
         "eval": experiments.eval,
-        "batch": experiments.batch,
+        "review": reviewing.queue,
+        "batch": reviewing.batch,
+        "batch/table": reviewing.table,
+        "batch/download": reviewing.download,
         **{f"run/{name}": api.reading(tab) for name, tab in TABS.items()},
     }
     routes = [

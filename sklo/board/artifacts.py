@@ -4,14 +4,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sklo.board.documents import MAX_RENDERED_CHARS, document
-from sklo.board.queried import QUERY, queried_values
 from sklo.board.view import Json, RunView
 from sklo.errors import RunError
 from sklo.experiments.compare import text_diff
 from sklo.history import events as ev
-from sklo.history.grounding import Statement, Statements
+from sklo.history.checks import ArtifactReport
+from sklo.history.grounding import Statement, Statements, Violation
 from sklo.history.protocol import Issue
-from sklo.history.work import ArtifactReport, Violation
 from sklo.text import decode
 from sklo.trace.files import recorded_files
 
@@ -29,8 +28,8 @@ class _Version:
     skipped: tuple[str, ...]
     origins: dict[str, Json]
     """By pointer, how the runtime came by a value."""
-    queries: list[str]
-    """The calls to query_files that had been answered."""
+    checks: list[str]
+    """A name for each time that it was checked, by which a link opens it."""
     issues: list[Issue] = field(default_factory=list)
     judged: dict[int, bool] = field(default_factory=dict)
 
@@ -53,33 +52,32 @@ def _versions(placed: list[tuple[str, ev.Event]]) -> dict[str, list[_Version]]:
     versions: dict[str, list[_Version]] = {}
     origins: dict[str, dict[str, Json]] = {}
     last_checked: dict[str, _Version] = {}
-    queries: list[str] = []
     for key, event in placed:
         match event:
-            case ev.GuidanceDecided(chosen=str()) if event.pointer:
+            case ev.GuidanceDecided(chosen=str()):
                 origin = {"key": key, **event.model_dump(include={"pointer", "chosen", "how"})}
                 origins.setdefault(event.path, {})[event.pointer] = origin
-            case ev.ToolReturned(ok=True) if event.name == QUERY:
-                queries = [*queries, key]
             case ev.ToolReturned(by="model"):
                 origins = {path: own for path, own in origins.items() if path not in event.written}
             case ev.AssertionsChecked():
                 last_checked = {}
                 for found in event.artifacts:
-                    own = [violation for violation in event.violations if violation.artifact == found.path]
+                    own = [one for one in event.violations if one.artifact == found.path or not one.artifact]
                     skipped, known = event.skipped.get(found.path, ()), dict(origins.get(found.path, {}))
-                    last_checked[found.path] = _Version(found, [key], [event.turn], own, skipped, known, queries)
-                    _add(versions.setdefault(found.path, []), last_checked[found.path])
+                    version = _Version(found, [key], [event.turn], own, skipped, known, [f"check-{event.seq}"])
+                    _add(versions.setdefault(found.path, []), last_checked.setdefault(found.path, version))
             case ev.VerdictGiven():
                 _judge(last_checked, event)
     return versions
 
 
 def _add(versions: list[_Version], version: _Version) -> None:
-    """A claim may have the same bytes checked twice, as before and after a gate. The later check stands."""
-    if versions and (versions[-1].keys, versions[-1].found.sha256) == (version.keys, version.found.sha256):
-        earlier = versions.pop()
+    """A verdict on the same bytes stands until there is another. A check that found nothing yields to the claim's next,
+    as before and after a gate."""
+    if versions and (earlier := versions[-1]).found.sha256 == version.found.sha256:
         version.issues, version.judged = earlier.issues, earlier.judged
+        if earlier.keys == version.keys and not (earlier.violations or earlier.issues):
+            version.checks[:0] = versions.pop().checks
     versions.append(version)
 
 
@@ -87,8 +85,8 @@ def _judge(checked: dict[str, _Version], verdict: ev.VerdictGiven) -> None:
     """An issue that names no artifact of the run's counts against all of them."""
     for path, version in checked.items():
         version.judged = {one.statement: one.holds for one in verdict.judged if one.artifact == path}
-        if verdict.verdict == "fail":
-            version.issues = [one for one in verdict.issues if one.artifact == path or one.artifact not in checked]
+        issues = verdict.issues if verdict.verdict == "fail" else ()
+        version.issues = [one for one in issues if one.artifact == path or one.artifact not in checked]
 
 
 def _merged(versions: list[_Version]) -> list[_Version]:
@@ -97,6 +95,7 @@ def _merged(versions: list[_Version]) -> list[_Version]:
         if version.fared_like(merged[-1]):
             merged[-1].keys += version.keys
             merged[-1].turns += version.turns
+            merged[-1].checks += version.checks
         else:
             merged.append(version)
     return merged
@@ -108,7 +107,8 @@ def _shown(view: RunView, versions: list[_Version]) -> list[Json]:
         found = version.found
         one: Json = {
             **found.model_dump(include={"sha256", "size", "unsupported"}),
-            "keys": version.keys,
+            "keys": list(dict.fromkeys(version.keys)),
+            "checks": version.checks,
             "turns": list(dict.fromkeys(version.turns)),
             "violations": [violation.model_dump() for violation in version.violations],
             "issues": [issue.model_dump() for issue in version.issues],
@@ -126,8 +126,6 @@ def _shown(view: RunView, versions: list[_Version]) -> list[Json]:
         one["statements"] = [each.model_dump() | {"holds": version.judged.get(n)} for n, each in enumerate(statements)]
         if one["text"] is not None:
             one |= document(found.path, one["text"], [statement.line for statement in statements])
-            queried = queried_values(view, found.path, one["text"], version.queries)
-            one["origins"] += [value for value in queried if value["pointer"] not in version.origins]
             if shown and shown[-1]["sha256"] != found.sha256:
                 one["diff"] = text_diff(found.path, shown[-1]["text"] or "", one["text"])
         shown.append(one)

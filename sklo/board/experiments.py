@@ -1,8 +1,7 @@
-"""The Board's answers about more than one run: a comparison, evals and batches."""
+"""The Board's answers about more than one run: a comparison, and evals."""
 
 from starlette.requests import Request
 
-from sklo.batches.batches import Batch, open_batch
 from sklo.board.library import Library
 from sklo.board.view import Json
 from sklo.client.runs import Runs
@@ -16,7 +15,6 @@ class Experiments:
     def __init__(self, library: Library) -> None:
         self._library = library
         self._last: Evaluation | None = None
-        self._batch: Batch | None = None
 
     async def compare(self, request: Request) -> Json:
         a, b = [await self._library.reader(request.query_params.get(side, "")) for side in "ab"]
@@ -35,12 +33,6 @@ class Experiments:
         if not evaluation or evaluation.plan.id != name:
             evaluation = self._last = await open_eval(await self._library.runs(), name)
         return (await evaluation.report()).model_dump(mode="json")
-
-    async def batch(self, request: Request) -> Json:
-        name, batch = request.query_params.get("id", ""), self._batch
-        if not batch or batch.id != name:
-            batch = self._batch = await open_batch(await self._library.runs(), name)
-        return (await batch.report()).model_dump(mode="json")
 
 
 async def parent_of(runs: Runs, trace: Trace) -> Json:

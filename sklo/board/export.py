@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sklo import __version__
+from sklo.board.exported_sources import sources_behind
 from sklo.board.guard import POLICY
 from sklo.board.tabs import TABS
 from sklo.board.view import Json, RunView
@@ -66,14 +67,15 @@ def _answers(view: RunView, parent: Json | None) -> Json:
             pack.add(ref, view.bodies.requests.read(ref))
         except RunError as error:
             pack.add_missing(ref, str(error))
-    run = view.changes()
+    run, tabs = view.changes(), {name: tab(view) for name, tab in TABS.items()}
     rows = [*run["nodes"], *(run["live"]["nodes"] if run["live"] else ())]
     return {
         "version": __version__,
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
         "run": run,
         "nodes": {row["key"]: view.detail(row["key"]) for row in rows},
-        "tabs": {name: tab(view) for name, tab in TABS.items()} | {"parent": parent or {}},
+        "tabs": tabs | {"parent": parent or {}},
+        **sources_behind(view, tabs["artifacts"]["versions"]),
         "texts": base64.b64encode(gzip.compress(json.dumps(view.texts()).encode(), 6)).decode(),
         **pack.packed(),
     }

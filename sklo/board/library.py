@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from cachetools import LRUCache
 from temporalio.service import RPCError, RPCStatusCode
 
+from sklo.board.queue import Queue
 from sklo.board.view import RunView
 from sklo.client.runs import NoSuchRun, Runs
 from sklo.trace.projection import Trace
@@ -27,6 +28,7 @@ class Library:
     def __init__(self) -> None:
         self._runs: Runs | None = None
         self._open: LRUCache[str, _Open] = LRUCache(_MOST_OPEN)
+        self.queue = Queue()
 
     async def runs(self) -> Runs:
         """Connects on first use, so that the Board starts before Temporal does and can say that it is missing."""

@@ -5,14 +5,19 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from sklo.history import events as ev
-from sklo.history.work import Position
+from sklo.history.rounds import Position
 from sklo.record import Actor, JsonObject, Ref
 from sklo.text import count, one_line
 
-Kind = Literal["step", "plan", "turn", "round", "call", "completion", "decision", "signal", "note", "end"]
+Kind = Literal["step", "plan", "turn", "round", "call", "completion", "decision", "signal", "review", "note", "end"]
 Tone = Literal["good", "warn", "bad"]
 _ROW = ("key", "kind", "label", "note", "role", "by", "turn", "round", "tone", "fault", "revision", "order", "form")
 _NOTE_CHARS = 100
+_REOPENED = {
+    "retry": ("Retried", "with a fresh budget"),
+    "correction": ("Reopened", "for a person's correction"),
+    "audit": ("Reopened", "for its batch's audit"),
+}
 
 
 @dataclass(eq=False)
@@ -69,6 +74,7 @@ class Outline:
         self._turn: Node | None = None
         self._completion: Node | None = None
         self._end: Node | None = None
+        self._review: Node | None = None
         self._rounds: dict[str, Node] = {}
         self._awaited: dict[str, Node] = {}
         self._unanswered: list[Node] = []
@@ -115,7 +121,8 @@ class Outline:
         """The node that work goes under now."""
         if event.role == "planner" and not self._turn:
             return self._plan()
-        if event.role == "validator":
+        is_drafting = self._turn and not self._turn.has(ev.TurnFinished)
+        if event.role == "validator" and not is_drafting:
             return self._judged(event)
         return self._completion or self._turn or self.nodes.get("plan")
 
@@ -139,15 +146,18 @@ class Outline:
     def _on_run_created(self, _: ev.RunCreated) -> None:
         return None
 
-    def _on_run_retried(self, _: ev.RunRetried) -> Node:
+    def _on_run_retried(self, event: ev.RunRetried) -> Node:
         """The ending was none, so it moves to where the work stopped, and the work goes on below it."""
+        if event.reason != "retry":
+            self._completion = None
         is_judging = self._completion and not self._completion.has(ev.ClaimRefused, ev.StepFinished)
         parent = self._completion if is_judging else self._turn or self.nodes.get("plan")
         if self._end and parent:
             self._end.parent = parent
             parent.children.append(self._end)
             self._touch(self._end)
-        return self._add(Node(f"event-{self.seen}", "note", "Retried", parent, "with a fresh budget"))
+        label, note = _REOPENED[event.reason]
+        return self._add(Node(f"event-{self.seen}", "note", label, parent, note))
 
     def _on_run_handed_over(self, event: ev.RunHandedOver) -> Node:
         return self._note(event, "Handed over", f"to Sklo {event.version}")
@@ -158,10 +168,10 @@ class Outline:
         return node
 
     def _on_run_finished(self, event: ev.RunFinished) -> Node:
-        for awaited in self._awaited.values():
+        for awaited in filter(None, [*self._awaited.values(), self._review]):
             awaited.note = "not answered"
             self._touch(awaited)
-        self._awaited, self._overtaken = {}, {}
+        self._awaited, self._overtaken, self._review = {}, {}, None
         node = self._end = self._add(Node("end", "end", event.status.capitalize()))
         node.tone = "good" if event.status == "completed" else "bad" if event.error else "warn"
         if event.error:
@@ -310,7 +320,7 @@ class Outline:
         return node
 
     def _show_at_call(self, event: ev.ApprovalRequested | ev.ApprovalDecided) -> None:
-        if call := self.nodes.get(f"call-{event.call_id}"):
+        if call := self.nodes.get(f"call-{event.call_id.partition('.')[0]}"):
             call.events.append(event)
             self._touch(call)
 
@@ -322,12 +332,29 @@ class Outline:
             self._overtaken.setdefault(_round_name(event.during), self.seen)
         if event.too_late:
             return self._note(event, event.name, "too late: the first answer stands", "signal")
+        if event.kind == "review":
+            return self._review or self._note(event, "Review", "sent while nothing was in doubt", "review")
+        if event.kind == "unclear":
+            return self._note(event, event.name, "neither a yes nor a no", "signal")
         if event.kind == "say":
             return self._note(event, "Message", event.message or "", "signal")
         if event.kind == "approval":
             return self._awaited.get(event.call_id or "") or self._note(event, event.name, kind="signal")
         node = self._awaited.pop(event.name, None) or self._note(event, event.name, kind="signal")
         node.tone, node.note = ("good", "granted") if event.granted else ("bad", "rejected")
+        return node
+
+    def _on_review_requested(self, event: ev.ReviewRequested) -> Node:
+        """What is left after an answer is asked again, and stays one row."""
+        node = self._review = self._review or self._note(event, "Review", kind="review")
+        node.tone, node.note = "warn", count(len(event.doubts), "doubt")
+        return node
+
+    def _on_review_taken(self, event: ev.ReviewTaken) -> Node:
+        node = self._review or self._note(event, "Correction", kind="review")
+        asked = [one.doubts for one in node.events if isinstance(one, ev.ReviewRequested)]
+        if all(any(answer.settles(doubt) for answer in event.answers) for doubt in (asked[-1] if asked else ())):
+            node.tone, node.note, self._review = "good", f"by {event.sender or 'someone'}", None
         return node
 
     def _on_assertions_checked(self, event: ev.AssertionsChecked) -> Node:
@@ -380,6 +407,8 @@ _PLACES: dict[type[ev.Event], Callable[[Outline, Any], Node | None]] = {
     ev.ApprovalDecided: Outline._on_approval_decided,
     ev.SignalAwaited: Outline._on_signal_awaited,
     ev.SignalReceived: Outline._on_signal_received,
+    ev.ReviewRequested: Outline._on_review_requested,
+    ev.ReviewTaken: Outline._on_review_taken,
     ev.AssertionsChecked: Outline._on_assertions_checked,
     ev.VerdictGiven: Outline._on_validator_verdict,
     ev.ClaimRefused: Outline._on_claim_refused,

@@ -7,19 +7,10 @@ from sklo.board.view import Json
 from sklo.client import launch
 from sklo.config import Role, RunConfig, model_names
 from sklo.config.inputs import find_inputs
-from sklo.contracts import ContractRegistry
 from sklo.errors import SkloError
 from sklo.services import models, ollama
 
 _LISTED = 8
-
-
-def check(config: RunConfig) -> None:
-    launch.check(config)
-    registry = ContractRegistry(config.contracts)
-    for name in dict.fromkeys(artifact.contract for artifact in config.artifacts):
-        if name is not None:
-            registry.load(name)
 
 
 def preview(config: RunConfig) -> Json:
@@ -35,7 +26,8 @@ def preview(config: RunConfig) -> Json:
     }
     try:
         shown["inputs"] = find_inputs(config)
-        check(config)
+        launch.check(config)
+        launch.check_contracts(config)
     except SkloError as error:
         shown["problem"] = str(error)
     return shown
@@ -58,7 +50,7 @@ def _doubt(role: Role) -> str | None:
         return f"{role.model or 'The model'} isn't checked beforehand, since {role.endpoint} needs a key."
     if (listed := _listed(role.endpoint, role.provider)) is None:
         return f"{role.endpoint} gives no list of its models. Check that it is running."
-    if role.model and not model_names.has_model(listed, role.model):
+    if role.model and not model_names.listed_as(listed, role.model):
         return f"{role.endpoint} doesn't list the model {role.model}. It has: {', '.join(listed[:_LISTED]) or 'none'}."
     return None
 

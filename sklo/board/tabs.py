@@ -9,7 +9,7 @@ from sklo.board.view import Json, RunView
 from sklo.client.changes import file_diffs, warnings
 from sklo.errors import RunError
 from sklo.history import events as ev
-from sklo.history.work import Setup
+from sklo.history.setup import Setup
 from sklo.text import clip
 from sklo.trace import journal
 from sklo.trace.metrics import count
@@ -58,7 +58,7 @@ def time_spent(events: Sequence[ev.Event], now: datetime | None = None) -> dict[
     people, waiting = 0.0, False
     for event, start, end in zip(events, times, times[1:], strict=False):
         if not (isinstance(event, ev.SignalReceived) and event.kind == "say"):
-            waiting = isinstance(event, ev.SignalAwaited | ev.ApprovalRequested | ev.RunFinished)
+            waiting = isinstance(event, ev.SignalAwaited | ev.ApprovalRequested | ev.ReviewRequested | ev.RunFinished)
         people += (end - start).total_seconds() if waiting else 0
     parts = _work(events) | {"people": people}
     return parts | {"other": max((times[-1] - times[0]).total_seconds() - sum(parts.values()), 0)}
@@ -70,7 +70,8 @@ def memory(view: RunView) -> Json:
 
 
 def signals(view: RunView) -> Json:
-    return {"nodes": [view.detail(node.key) for node in view.outline.nodes.values() if node.kind == "signal"]}
+    nodes = (node for node in view.outline.nodes.values() if node.kind in ("signal", "review"))
+    return {"nodes": [view.detail(node.key) for node in nodes]}
 
 
 def config(view: RunView) -> Json:
@@ -94,7 +95,11 @@ def changes(view: RunView) -> Json:
         ]
     except RunError as error:
         return {"files": [], "total": 0, "warnings": [str(error)]}
-    return {"files": files, "total": len(journal.changed(view.trace, view.store)), "warnings": warnings(view.trace)}
+    return {
+        "files": files,
+        "total": len(journal.changed(view.trace, view.store)),
+        "warnings": warnings(view.trace, view.store),
+    }
 
 
 TABS: dict[str, Callable[[RunView], Json]] = {

@@ -13,6 +13,7 @@ from sklo.history import events as ev
 from sklo.jsontext import compact
 from sklo.record import Ref
 from sklo.store import Store
+from sklo.trace import journal
 from sklo.trace.bodies import Bodies
 from sklo.trace.metrics import count
 from sklo.trace.projection import Trace
@@ -45,7 +46,7 @@ class RunView:
     def changes(self, cursor: str = "") -> Json:
         """What is new since the answer that gave `cursor`, or everything."""
         trace, seen = self.trace, self.outline.seen
-        edition = f"{trace.executions[0]}.{trace.prepared is not None:d}"
+        edition = f"{trace.executions[0]}.{trace.prepared is not None:d}.{len(journal.undos(trace, self.store))}"
         known, _, number = cursor.partition(":")
         since = int(number) if known == edition and number.isdecimal() and len(number) < 12 else 0
         changes: Json = {"cursor": f"{edition}:{seen}", "reset": not since, "live": self._live()}

@@ -18,11 +18,15 @@ _COMMANDS = {
         "ask": "starting:ask",
         "batch": "batching:batch",
         "continue": "changes:follow_up",
-        "plan": "checking:plan",
-        "check": "checking:check",
+        "plan": "planning:plan",
         "demo": "starting:demo",
         "retry": "starting:retry",
         "schedule": "schedules:app",
+    },
+    "Beside other agents": {
+        "check": "checking:check",
+        "hook": "checking:hook",
+        "mcp": "checking:mcp",
     },
     "Read": {
         "list": "reading:list_runs",
@@ -35,6 +39,7 @@ _COMMANDS = {
         "export": "board:export",
     },
     "Steer": {
+        "review": "reviewing:review",
         "signal": "steering:signal",
         "reject": "steering:reject",
         "approve": "steering:approve",
@@ -42,6 +47,7 @@ _COMMANDS = {
         "say": "steering:tell",
         "cancel": "steering:cancel",
         "undo": "changes:undo",
+        "commit": "committing:commit",
     },
     "Experiment": {
         "fork": "experiments:fork",
@@ -79,8 +85,8 @@ def build(*, described: bool = False) -> App:
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     gc.set_threshold(50_000)  # Imports make many objects and no garbage.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them reads every installed package's metadata.
+    words = [well_formed(word) for word in (sys.argv[1:] if arguments is None else arguments)]
     try:
-        words = [well_formed(word) for word in (sys.argv[1:] if arguments is None else arguments)]
         app = build(described=not words or words[0] in ("--help", "-h"))
         code = app(words, exit_on_error=False, print_error=False) or 0
         sys.stdout.flush()
@@ -92,6 +98,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         code = 0
     except Exception as error:
         code = _fail(_explain(error))
+    if words[:1] == ["hook"] and code == 2:
+        code = 1  # An agent takes 2 for a block, and would be sent back to work for ever.
     sys.stderr.flush()
     # Unloading Temporal's native threads takes longer than most commands do, and can crash at exit.
     os._exit(code)

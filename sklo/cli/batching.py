@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from sklo.batches import batches
+from sklo.batches.audit import Audit
 from sklo.batches.batches import Batch, BatchReport, ItemStatus
 from sklo.cli import flags
 from sklo.cli.flags import ModelFlags, RunFile, TaskFlags
@@ -15,6 +16,7 @@ from sklo.cli.sweeping import reports, say_deleted
 from sklo.client import launch
 from sklo.client.runs import Runs
 from sklo.errors import SkloError
+from sklo.history.events import IN_REVIEW
 from sklo.text import count, one_line
 
 _EARLIER = Parameter(group="An earlier batch")
@@ -29,6 +31,7 @@ async def batch(
     each: str | None = None,
     collect: str | None = None,
     parallel: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=100))] = None,
+    audit: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=1000))] = 0,
     task: TaskFlags | None = None,
     model_flags: ModelFlags | None = None,
     batch_id: Annotated[str | None, Parameter(name="--id")] = None,
@@ -49,9 +52,11 @@ async def batch(
     each
         A pattern or folder in work_dir, in quotes. Each file is one run's input, and fills in {item} and {stem}.
     collect
-        A .jsonl or .csv file, from work_dir, for the artifacts that passed.
+        A .csv, .xlsx or .jsonl file, from work_dir, for the artifacts that passed.
     parallel
         How many runs go at once. Default: 1.
+    audit
+        Send this many random items that passed unseen to review, and state the error of the rest.
     batch_id
         The new batch's id.
     retry
@@ -74,6 +79,8 @@ async def batch(
     earlier = [name for name in (retry, show, cancel, delete) if name is not None]
     if len(earlier) + list_all > 1 or (each is None and not earlier and not list_all):
         raise SkloError("Give --each 'PATTERN', or one of --retry, --show, --cancel or --delete BATCH, and --list.")
+    if audit and earlier:
+        raise SkloError("--audit is given when a batch starts, and a retry keeps it.")
     if each is not None and retry is None and (earlier or list_all):
         raise SkloError("--each starts a new batch. Leave it out to act on an earlier one.")
     notices, given = TerminalNotices(), (task or TaskFlags()).layer()
@@ -85,7 +92,7 @@ async def batch(
     if not earlier:
         config = flags.resolve(run_file, model_flags, given)
         found, warnings = await batches.start(
-            config, each or "", notices, collect=collect, parallel=parallel or 1, batch_id=batch_id
+            config, each or "", notices, collect=collect, parallel=parallel or 1, audit=audit, batch_id=batch_id
         )
         for warning in warnings:
             warn(warning)
@@ -116,7 +123,13 @@ async def batch(
         _print_report(report)
     if detach or report.status == ("completed" if cancel is None else "cancelled"):
         return 0
-    return 4 if exit_on_wait and report.status == "waiting" else 3 if report.is_open else 1
+    return 4 if _is_left_waiting(report, exit_on_wait) else 3 if report.is_open else 1
+
+
+def _is_left_waiting(report: BatchReport, exit_on_wait: bool) -> bool:
+    """A script never hangs on a doubt."""
+    are_doubts = all(item.waiting_for == IN_REVIEW for item in report.items if item.status == "waiting")
+    return report.status == "waiting" and (exit_on_wait or are_doubts)
 
 
 async def _follow(found: Batch, report: BatchReport, timeout: float | None, exit_on_wait: bool) -> BatchReport:
@@ -130,7 +143,7 @@ async def _follow(found: Batch, report: BatchReport, timeout: float | None, exit
                 done += item.status != "waiting"
                 say(f"[{done:{len(str(report.total))}}/{report.total}] {news}", _TONES[item.status], sys.stderr)
         is_collected = not report.collect or report.rows is not None
-        if not report.is_open or (exit_on_wait and report.status == "waiting" and is_collected):
+        if not report.is_open or (_is_left_waiting(report, exit_on_wait) and is_collected):
             break
     return report
 
@@ -138,7 +151,9 @@ async def _follow(found: Batch, report: BatchReport, timeout: float | None, exit
 def _news(item: ItemStatus) -> str:
     line = f"{item.status:9} {one_line(item.item, 200)}"
     if item.status == "waiting":
-        return f"{line} for {item.waiting_for}: `sklo watch {item.run}`"
+        return (
+            f"{line} for {item.waiting_for}: `sklo {'review' if item.waiting_for == IN_REVIEW else 'watch'} {item.run}`"
+        )
     if item.status == "completed":
         return f"{line} ({duration(item.seconds or 0)})"
     return f"{line} ({item.run}): {one_line(item.message or 'It was stopped.', 300)}"
@@ -162,10 +177,26 @@ def _print_report(report: BatchReport) -> None:
         say(f"  {_news(item)}", _TONES[item.status])
     if len(troubled) > _MOST_LISTED:
         say(f"  and {len(troubled) - _MOST_LISTED:,} more, which --json lists")
-    if report.rows is not None:
+    if report.warning:
+        say(report.warning, "warn")
+    if report.rows or (report.rows == 0 and not report.warning):
         say(f"Collected {count(report.rows, 'row')} in {report.collect}.")
+    if report.unseen:
+        say(f"{count(report.unseen, 'value')} passed with no person's look.")
+    if report.audit:
+        say(_audited(report.audit))
+    if any(item.waiting_for == IN_REVIEW for item in report.items):
+        say(f"`sklo review {report.id}` goes through the doubts, and the table follows the answers.", "dim")
     if not report.is_open and report.done - report.failed < report.total:
         say(f"`sklo batch --retry {report.id}` runs again only what has not completed.", "dim")
+
+
+def _audited(audit: Audit) -> str:
+    told = f"Audit: {audit.checked} of {count(audit.drawn, 'drawn item')} checked, {audit.wrong} wrong."
+    if audit.bound is None:
+        return told
+    rest = f"Among items that pass unseen, such as the other {audit.rest:,}, the error is about {audit.error:.0%}"
+    return f"{told} {rest}, and with 95% confidence at most {audit.bound:.1%}."
 
 
 async def _list(as_json: bool) -> int:

@@ -9,11 +9,12 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from sklo.atomic import write_atomically
+from sklo.atomic import rewrite
 from sklo.board.address import link
 from sklo.cli.output import Run, say, warn
 from sklo.errors import SkloError
 from sklo.home import board_port
+from sklo.proxies import is_loopback
 from sklo.record import Record
 from sklo.services.service import Service
 
@@ -36,7 +37,6 @@ async def board(
     quiet
         Don't print the link, which holds the token.
     """
-    from sklo.board.guard import LOOPBACK
     from sklo.board.server import listen, server
 
     port = board_port() if port is None else port
@@ -56,7 +56,7 @@ async def board(
             raise SkloError(f"Port {port} is taken, perhaps by another Board. Choose another with --port.") from None
         say(f"The Board is already at {link(port=port)}")
         return
-    if name not in LOOPBACK or host in _EVERYWHERE:
+    if not is_loopback(name) or host in _EVERYWHERE:
         warn("The Board is open to the network without TLS. Whoever gets its token can run commands here.")
     if not quiet:
         say(f"The Board is at {link(port=listener.getsockname()[1]).replace('127.0.0.1', name, 1)}")
@@ -89,7 +89,7 @@ async def export(run: Run, /, *, output: Annotated[Path | None, Parameter(name=[
         output.write_bytes(page)
         return
     try:
-        write_atomically(output.resolve(), page)
+        rewrite(output.resolve(), page)
     except OSError as error:
         raise SkloError(f"Can't write {output}: {error.strerror}. Name another file with -o.") from None
     say(f"Wrote {output} ({len(page) / 1e6:.1f} MB).")

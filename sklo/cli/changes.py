@@ -34,7 +34,7 @@ async def diff(run: Run, /, *, turn: int | None = None, as_json: Json = False) -
             say(f"{file.change} {file.path}", "bold")
             for line in file.diff.split("\n")[2:]:
                 say(line, diff_tone(line))
-        _warn_of(changes.warnings(trace))
+        _warn_of(changes.warnings(trace, runs.store))
         return 0
     found = changes.diff(runs.store, trace, turn)
     if as_json:
@@ -53,28 +53,31 @@ async def undo(run: Run, /, *, turn: int | None = None, force: bool = False, as_
     turn
         Go back only to the end of this turn.
     force
-        Go ahead even where someone else has changed a file since.
+        Go ahead even where someone else has changed a file since, or may have made the change.
     """
     runs = await Runs.connect()
     trace = (await runs.open(run)).trace
-    done = changes.undo(runs.store, trace, turn, force=force)
+    done = await changes.undo(runs, trace, turn, force=force)
     _warn_of(done.warnings)
     if as_json:
         print_json(done.model_dump(mode="json"))
     elif not done.undone:
-        say(f"Nothing was undone: someone else has changed {count(len(done.conflicts), 'file')}.", "bad")
+        who = f"its follow-up {done.follow_up}" if done.follow_up else "someone else"
+        say(f"Nothing was undone: {who} has changed {count(len(done.conflicts), 'file')}.", "bad")
         _list(done.conflicts)
+        if done.follow_up:
+            say(f"Take that back first, with `sklo undo {shlex.quote(done.follow_up)}`.")
         again = f"sklo undo {shlex.quote(trace.id)}" + (f" --turn {turn}" if turn else "")
         say(f"`{again} --force` goes ahead, and keeps a copy of each.")
     else:
         say(f"Put back {count(len(done.changes), 'file')}." if done.changes else "No file needed putting back.", "good")
         print_changes(done.changes)
         if done.not_restored:
-            say("These stay as they are, since no copy was kept:", "bad")
+            say("These stay as they are:", "bad")
             _list([f"{path} ({why})" for path, why in done.not_restored.items()])
         if done.bring_back:
             say(f"What it replaced is kept. To get that back:\n  {done.bring_back}", "dim")
-    return 0 if done.undone and not done.not_restored else 1
+    return 0 if done.is_whole else 1
 
 
 async def follow_up(

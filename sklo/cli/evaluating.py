@@ -1,5 +1,6 @@
 """`sklo eval`."""
 
+import math
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -18,11 +19,11 @@ from sklo.evals import evals
 from sklo.evals import suite as suites
 from sklo.evals.evals import Evaluation
 from sklo.evals.records import Outcome
-from sklo.evals.scores import EvalReport, TrialStatus
+from sklo.evals.scores import EvalReport, Score, TrialStatus
 from sklo.evals.statistics import Mean, Rate
 from sklo.text import count, one_line
 
-_TONES: dict[Outcome, Tone] = {"right": "good", "wrong": "bad", "failed": "warn"}
+_TONES: dict[Outcome, Tone] = {"right": "good", "wrong": "bad", "asked": "plain", "failed": "warn"}
 _EARLIER = "An earlier eval"
 
 
@@ -149,6 +150,8 @@ def _describe(trial: TrialStatus, report: EvalReport) -> str:
         setting.append(f"seed {trial.seed}")
     if result.error:
         why = result.error if result.problems else f"{result.error}, though its files are right"
+    elif result.outcome == "asked":
+        why = "its first candidates are right" if not result.problems else one_line("; ".join(result.problems), 200)
     else:
         why = one_line("; ".join(result.problems), 200)
     return f"{result.outcome:6} {trial.run} ({', '.join([*setting, duration(result.seconds)])}){why and f': {why}'}"
@@ -165,7 +168,10 @@ def _print_report(report: EvalReport) -> None:
             "models": ", ".join(score.models),
             "right": _rate(score.right),
             "completed but wrong": _rate(score.wrong),
+            "asked": _rate(score.asked),
             "failed": _rate(score.failed),
+            "wrong, of those completed": _rate(score.wrong_of_completed),
+            "asked, with the right candidates": _rate(score.among_candidates),
             "false claims caught": figure(score.false_claims),
             "validator's false passes": _rate(score.false_passes),
             "validator's false fails": _rate(score.false_fails),
@@ -177,7 +183,19 @@ def _print_report(report: EvalReport) -> None:
     rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
     say()
     table(["", *(score.config for score in report.scores)], rows, text_columns=len(columns) + 1)
+    for score in report.scores:
+        _print_curve(score)
     say(f"\nIn brackets: 95% confidence intervals. Each run: {eval_link(report.id)}", "dim")
+
+
+def _print_curve(score: Score) -> None:
+    """The last point in each tenth of the runs."""
+    if len(points := {math.ceil(point.accepted * 10): point for point in score.curve}) > 1:
+        say(f"\nError against the share accepted, for {score.config}:")
+        say("confidence  accepted  wrong", "dim")
+        for point in points.values():
+            bar = "#" * round(point.error * 50)
+            say(f"{point.threshold:10.2f}  {point.accepted:8.0%}  {point.error:5.0%} {bar}".rstrip())
 
 
 def _rate(rate: Rate) -> str:

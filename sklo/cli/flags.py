@@ -63,6 +63,8 @@ class TaskFlags:
     """What the run is to achieve."""
     input: list[str] = field(default_factory=list)
     """A file or pattern that must be read, and can't be written."""
+    library: list[str] = field(default_factory=list)
+    """A folder or pattern of documents to search. They needn't all be read, and can't be written."""
     artifact: list[str] = field(default_factory=list)
     """PATH or PATH:CONTRACT of a file that must be written."""
     check: list[str] = field(default_factory=list)
@@ -77,11 +79,14 @@ class TaskFlags:
     """off, advisory or required."""
     guidance: str | None = None
     """auto, on or off."""
+    review: str | None = None
+    """What a person is asked about: doubtful, all or never."""
 
     def layer(self) -> Layer:
         return _given(
             goal=self.goal,
             inputs=self.input,
+            library=self.library,
             artifacts=settings.artifacts(self.artifact),
             checks=self.check,
             required_signals=self.require_signal,
@@ -89,6 +94,7 @@ class TaskFlags:
             planning=self.planning,
             validation=self.validation,
             guidance=self.guidance,
+            review=self.review,
         )
 
 

@@ -12,6 +12,7 @@ from typing import Annotated, Literal, TextIO
 
 from cyclopts import Parameter
 
+from sklo.cli.doubts import PROMPT, answer_line, print_doubt
 from sklo.cli.lines import describe
 from sklo.cli.output import print_json, say, warn
 from sklo.cli.summary import print_outcome, print_wait
@@ -42,7 +43,8 @@ def conclude(report: Report, *, as_json: bool, detached: bool = False, exit_on_w
 
 def exit_code(report: Report, *, exit_on_wait: bool = False) -> int:
     if report.is_open:
-        return 4 if exit_on_wait and report.status == "waiting" else 3
+        is_in_review = (report.waiting_for or {}).get("kind") == "review"
+        return 4 if is_in_review or (exit_on_wait and report.status == "waiting") else 3
     return 0 if report.status == "completed" else 1
 
 
@@ -61,14 +63,23 @@ class Follower:
         self._asks = sys.stdin.isatty() and self._to.isatty() and not grant
 
     async def follow(self, timeout: float | None = None, *, exit_on_wait: bool = False) -> Report:
-        """Returns when the run ends or the time is up, or if so asked when it waits. Ctrl-C leaves the run going."""
+        """Returns when the run ends or the time is up, or when it has a doubt and there is nobody to ask.
+
+        With `exit_on_wait`, at any wait. Ctrl-C leaves the run going.
+        """
         self._asks = self._asks and not exit_on_wait
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         try:
             with self._status_line() as show:
                 while True:
                     self._print_news(lambda: show(None))
-                    if ending(self._reader.trace) or (exit_on_wait and self._asked) or time.monotonic() >= deadline:
+                    is_stuck = isinstance(self._asked, ev.ReviewRequested) and not self._asks
+                    if (
+                        ending(self._reader.trace)
+                        or is_stuck
+                        or (exit_on_wait and self._asked)
+                        or time.monotonic() >= deadline
+                    ):
                         break
                     show(None if self._asked else self._status())
                     await self._take_answer()
@@ -110,13 +121,18 @@ class Follower:
     def _ask(self, waiting: ev.Event, *, announce: bool) -> None:
         if announce:
             say(*describe(waiting), self._to)
-        print_wait(self._reader.trace.id, self._runs.report(self._reader).waiting_for or {}, self._to)
+        if isinstance(waiting, ev.ReviewRequested):
+            for doubt in waiting.doubts[:1] if self._asks else ():
+                print_doubt(doubt, self._to)
+        else:
+            print_wait(self._reader.trace.id, self._runs.report(self._reader).waiting_for or {}, self._to)
         if self._asks:
             termios.tcflush(sys.stdin, termios.TCIFLUSH)  # Nothing typed earlier may answer this.
             self._prompt()
 
     def _prompt(self) -> None:
-        print("  Allow it? y or n, then any message for the worker: ", end="", file=self._to, flush=True)
+        allow = "  Allow it? y or n, then any message for the worker: "
+        print(PROMPT if isinstance(self._asked, ev.ReviewRequested) else allow, end="", file=self._to, flush=True)
 
     async def _take_answer(self) -> None:
         """Never blocks, since the answer may as well come from the Board or another terminal."""
@@ -126,6 +142,10 @@ class Follower:
             return
         if not (line := sys.stdin.readline()):
             self._asks = False
+            return
+        if isinstance(self._asked, ev.ReviewRequested):
+            if not (line.strip() and await answer_line(self._runs, self._reader, self._asked.doubts[0], line)):
+                self._prompt()
             return
         word, _, message = line.strip().partition(" ")
         if (word := word.lower().rstrip(",:")) not in ("y", "yes", "n", "no"):

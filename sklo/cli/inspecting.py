@@ -17,7 +17,7 @@ from sklo.cli.output import Json, Tone, indented, print_json, say, warn
 from sklo.client import launch
 from sklo.client.inspection import inspect
 from sklo.client.runs import Runs
-from sklo.config import RunConfig, model_names
+from sklo.config import RunConfig
 from sklo.config.credentials import needed_variables
 from sklo.errors import SkloError
 from sklo.history.inspection import Diagnosis, InspectRequest
@@ -155,8 +155,5 @@ def _as_a_run_would_have_it(config: RunConfig) -> RunConfig:
         config = settings.with_worker(config, worker)
     named = {name: role for name in config.active_roles if (role := config.roles[name]).model}
     return config.with_roles(
-        {
-            name: role.model_copy(update={"model": model_names.name_in_ollama(role.model or "")})
-            for name, role in named.items()
-        }
+        {name: role.model_copy(update={"model": models.name_on_server(role)}) for name, role in named.items()}
     )

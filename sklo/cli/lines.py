@@ -15,7 +15,8 @@ def describe(event: ev.Event) -> Line:
 
 def describe_violation(violation: Violation, limit: int) -> str:
     """A failed check command, for one, names no file."""
-    where, message = f"{violation.artifact} {violation.pointer}".strip(), one_line(violation.message, limit)
+    file = f"{violation.artifact}:{violation.line}" if violation.line else violation.artifact
+    where, message = f"{file} {violation.pointer}".strip(), one_line(violation.message, limit)
     return f"{where}: {message}" if where else message
 
 
@@ -73,13 +74,17 @@ def _of_people(event: ev.Event) -> Line | None:
             return f"Waiting for the signal {event.name!r}", "warn"
         case ev.ApprovalRequested():
             return f"Waiting for approval of {event.tool} ({event.call_id}): {event.reason}", "warn"
+        case ev.ReviewRequested():
+            return f"Waiting for a review of {count(len(event.doubts), 'doubt')}", "warn"
+        case ev.ReviewTaken():
+            return f"{event.sender or 'A person'} answered {', '.join(one.address for one in event.answers)}", "plain"
         case ev.SignalReceived(too_late=True):
             answer = f"{'yes' if event.granted else 'no'} to {event.call_id or event.name!r}"
             return f"{event.sender} said {answer} too late: the first answer stands", "warn"
         case ev.SignalReceived(kind="say"):
             when = f", after round {event.during.round} was sent" if event.during else ""
             return f"{event.sender} says{when}: {one_line(event.message or '', 300)}", "plain"
-        case ev.SignalReceived(kind="approval"):
+        case ev.SignalReceived(kind="approval" | "review" | "unclear"):
             return f"{event.sender} sent {event.name} {event.call_id or ''}".rstrip(), "dim"
         case ev.SignalReceived():
             said = f": {one_line(event.message, 300)}" if event.message else ""
@@ -126,7 +131,8 @@ def _of_the_run(event: ev.Event) -> Line:
         case ev.Warned():
             return f"warning: {event.message}", "warn"
         case ev.RunRetried():
-            return "Retried, with a fresh budget", "bold"
+            opened = {"correction": "Opened again for a correction", "audit": "Opened again for an audit"}
+            return opened.get(event.reason, "Retried, with a fresh budget"), "bold"
         case ev.RunFinished():
             error = f": {event.error.code}: {event.error.message}" if event.error else ""
             return f"Run {event.status}{error}", "bold"

@@ -12,7 +12,7 @@ from sklo.cli.output import Json, Run, say, warn
 from sklo.client import launch
 from sklo.client.runs import Runs
 from sklo.config import RunConfig
-from sklo.history.work import Resume
+from sklo.history.setup import Resume
 from sklo.settings import Layer
 from sklo.trace.reader import RunReader
 

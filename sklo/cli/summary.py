@@ -1,12 +1,17 @@
 """A report, as a person reads it."""
 
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 from typing import TextIO
 
+from pydantic import TypeAdapter
+
 from sklo import jsontext
+from sklo.cli.doubts import print_doubt
 from sklo.cli.lines import describe_violation
 from sklo.cli.output import Tone, duration, figure, indented, say, table
+from sklo.history.review import Doubt
 from sklo.record import JsonObject
 from sklo.store.changes import Change
 from sklo.text import count, one_line
@@ -41,12 +46,20 @@ def print_outcome(report: Report) -> None:
     for line in (report.doing, report.assurance):
         if line:
             say(f"  {line}", "bold")
+    if report.sent_to:
+        say(f"  Text from this run left this machine, for {', '.join(report.sent_to)}.", "warn")
     if report.summary and not report.waiting_for:
         say(f"  Last summary: {one_line(report.summary, 2000)}")
     for artifact in report.artifacts:
         passed = f"{figure(artifact.size)} bytes, sha256 {(artifact.sha256 or '')[:12]}"
         state = count(len(artifact.violations), "violation") if artifact.violations else passed
         say(f"  {report.config.get('work_dir')}/{artifact.path} ({state if artifact.checked else 'not checked yet'})")
+        if artifact.values:
+            authors = Counter(value.by for value in artifact.values)
+            unsourced = sum(not value.source and value.by != "person" for value in artifact.values)
+            parts = [f"{number} by the {by}".replace("the person", "a person") for by, number in authors.items()]
+            parts += [f"{unsourced} with no source"] if unsourced else []
+            say(f"    {count(len(artifact.values), 'value')}: {', '.join(parts)}", "dim")
         if values := list(dict.fromkeys(found.value for found in artifact.unsupported)):
             say(f"    in no evidence: {one_line(', '.join(values), 400)}", "warn")
     for violation in report.violations[:20]:
@@ -55,9 +68,12 @@ def print_outcome(report: Report) -> None:
     for issue in issues if isinstance(issues, list) else ():
         if isinstance(issue, dict):
             say(f"    validator on {issue['artifact'] or 'the run'}: {one_line(str(issue['problem']), 300)}", "warn")
+    if report.waiting_for and report.waiting_for["kind"] == "review":
+        _print_doubts(report.id, report.waiting_for)
     if report.changes:
         run = shlex.quote(report.id)
-        say(f"  Changed {count(len(report.changes), 'file')} (`sklo diff {run}`, `sklo undo {run}`):")
+        undo = "since undone" if report.undone else f"`sklo undo {run}`"
+        say(f"  Changed {count(len(report.changes), 'file')} (`sklo diff {run}`, {undo}):")
         print_changes(report.changes, indent=4)
     metrics = report.metrics
     counted = {"turn": metrics.turns, "round": metrics.rounds, "tool call": metrics.tool_calls}
@@ -79,6 +95,8 @@ def print_changes(changes: Sequence[Change], indent: int = 2) -> None:
 
 def print_wait(run_id: str, waiting: JsonObject, to: TextIO | None = None) -> None:
     """What a person is asked to decide, whole, and the commands that decide it."""
+    if waiting["kind"] == "review":
+        return  # The outcome has them.
     run = shlex.quote(run_id)
     call = waiting if waiting["kind"] == "approval" else waiting["held_call"]
     if waiting.get("summary"):
@@ -93,6 +111,14 @@ def print_wait(run_id: str, waiting: JsonObject, to: TextIO | None = None) -> No
     else:
         name = shlex.quote(str(waiting["name"]))
         say(f"  sklo signal {run} {name}   or   sklo reject {run} {name}", "bold", to)
+
+
+def _print_doubts(run_id: str, waiting: JsonObject) -> None:
+    doubts, run = TypeAdapter(list[Doubt]).validate_python(waiting["doubts"]), shlex.quote(run_id)
+    for doubt in doubts[:20]:
+        print_doubt(doubt)
+    given = f"   or   sklo review {run} --set {shlex.quote(doubts[0].address + '=VALUE')}"
+    say(f"  sklo review {run}{'' if doubts[0].sha256 else given}   or   sklo review {run} --accept", "bold")
 
 
 def diff_tone(line: str) -> Tone:

@@ -2,7 +2,7 @@
 
 from sklo import settings
 from sklo.config import RunConfig
-from sklo.history.work import Setup
+from sklo.history.setup import Setup
 from sklo.settings import Layer
 
 

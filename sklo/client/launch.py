@@ -12,8 +12,9 @@ from sklo.config import RunConfig
 from sklo.config.credentials import Credentials
 from sklo.config.inputs import find_inputs
 from sklo.config.mcp_config import read_servers
+from sklo.contracts import ContractRegistry
 from sklo.errors import SkloError
-from sklo.history.work import Resume
+from sklo.history.setup import Resume
 from sklo.services import embedded, models
 from sklo.services.notices import Notices
 
@@ -45,6 +46,13 @@ def check(config: RunConfig) -> None:
     written = config.model_dump_json()
     if Credentials.of(config).mask(written) != written:
         raise SkloError("The config's own text holds a configured credential, and it would be recorded. Take it out.")
+
+
+def check_contracts(config: RunConfig) -> None:
+    registry = ContractRegistry(config.contracts)
+    for name in dict.fromkeys(artifact.contract for artifact in config.artifacts):
+        if name is not None:
+            registry.load(name)
 
 
 async def get_ready(config: RunConfig, notices: Notices) -> Launch:

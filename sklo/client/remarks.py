@@ -1,4 +1,4 @@
-"""What the list says of a run besides its headline: whose fork it is, why it failed, and what holds it up."""
+"""What the list says of a run besides its headline: whose fork it is, how it ended, and what holds it up."""
 
 import asyncio
 from collections.abc import Sequence
@@ -12,6 +12,8 @@ from temporalio.api.workflowservice.v1 import GetWorkflowExecutionHistoryRequest
 from temporalio.service import RPCError
 
 from sklo.client.runs import Listing, Runs
+from sklo.history.events import ProviderRequest
+from sklo.store.journals import Journal
 from sklo.text import one_line
 from sklo.trace.projection import start_input
 from sklo.trace.reader import RunReader
@@ -38,7 +40,10 @@ class Remarks:
         held_up = dict(zip(followed, await asyncio.gather(*map(_hold_up, followed.values())), strict=True))
         self._followed = followed
         self._settled = {key: self._settled[key] for key in map(_edition, listings) if key in self._settled}
-        return [self._settled.get(_edition(one), {}) | {"held_up": held_up.get(one.id)} for one in listings]
+        return [
+            self._settled.get(_edition(one), {}) | {"held_up": held_up.get(one.id), "undone": _is_undone(runs, one)}
+            for one in listings
+        ]
 
     async def _settle(self, runs: Runs, listing: Listing) -> None:
         remarks: Json = {}
@@ -59,12 +64,25 @@ class Remarks:
                 remarks["forked_from"] = resume.origin.model_dump(include={"run", "turn"})
             if resume and resume.continues:
                 remarks["continues"] = resume.continues
+            is_partial = listing.status in ("failed", "cancelled") or "forked_from" in remarks
+            if is_partial and _has_ended(listing) and (reader := await runs.read(listing.id)):
+                asked = {event.model for event in reader.trace.events if isinstance(event, ProviderRequest)}
+                remarks["unasked"] = [model for model in listing.models if model not in asked]
         self._settled[_edition(listing)] = remarks
 
 
+def _has_ended(listing: Listing) -> bool:
+    return listing.status not in ("running", "waiting")
+
+
+def _is_undone(runs: Runs, listing: Listing) -> bool:
+    lines = () if listing.batch else Journal(runs.store, listing.id).lines()
+    return any(line.undo and line.undo.run == listing.id for line in lines)
+
+
 def _edition(listing: Listing) -> tuple[str, str | None, float | None]:
-    """Changes whenever the remarks may: when the run fails, or fails again after a retry."""
-    return listing.id, listing.started, listing.seconds if listing.status == "failed" else None
+    """Changes whenever the remarks may: when the run ends, or ends again after a retry."""
+    return listing.id, listing.started, listing.seconds if _has_ended(listing) else None
 
 
 async def _event(runs: Runs, run_id: str, execution: str = "", *, closing: bool = False) -> HistoryEvent:

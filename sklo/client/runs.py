@@ -21,12 +21,13 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
 from sklo import temporal
-from sklo.client.retrying import retry_state
+from sklo.client.retrying import require_not_undone, retry_state
 from sklo.config import RESERVED_SIGNALS, RunConfig
 from sklo.errors import SkloError
 from sklo.history.events import ApprovalRequested, Headline, SignalAwaited
+from sklo.history.review import Review
+from sklo.history.setup import Resume
 from sklo.history.signals import MAX_MESSAGE_CHARS
-from sklo.history.work import Resume
 from sklo.store import Store
 from sklo.text import printable, suggestion, well_formed
 from sklo.trace.projection import Trace
@@ -48,6 +49,10 @@ STATUSES: dict[int, Status] = {
 
 
 class NoSuchRun(SkloError):
+    pass
+
+
+class AlreadyOpen(SkloError):
     pass
 
 
@@ -81,8 +86,15 @@ class Runs:
         if not (end := ending(trace)) or end.status == "completed":
             stands = "has completed; fork it to try something else" if end else "is still open; cancel it first"
             raise SkloError(f"Only a failed or cancelled run can be retried, and {trace.id} {stands}.")
+        await self.reopen(reader)
+
+    async def reopen(self, reader: RunReader, review: Review | None = None) -> None:
+        """Starts an ended run again from where it was, with a person's correction if there is one."""
+        trace = reader.trace
+        require_not_undone(trace, self.store)
         inherit = trace.origin.inherit if trace.origin else None
-        state, earlier = retry_state(trace, terminated=reader.terminated), tuple(trace.executions)
+        state, earlier = retry_state(trace, terminated=reader.terminated), trace.every_execution
+        state.reviews += filter(None, [review])
         resume = Resume(reason="retry", state=state, prepared=trace.prepared, earlier=earlier, inherit=inherit)
         await self._launch(trace.id, trace.input, resume, reader.task_queue)
 
@@ -90,6 +102,7 @@ class Runs:
         from temporalio.common import WorkflowIDReusePolicy as Reuse
 
         again = resume is not None and resume.reason == "retry"
+        reuse = Reuse.ALLOW_DUPLICATE if resume and resume.state.reviews else Reuse.ALLOW_DUPLICATE_FAILED_ONLY
         headline = Headline.of(config).model_copy(update={"started": resume.state.started if resume else None})
         try:
             await self.client.start_workflow(
@@ -97,14 +110,14 @@ class Runs:
                 args=[config, resume] if resume else [config],
                 id=run_id,
                 task_queue=task_queue,
-                id_reuse_policy=Reuse.ALLOW_DUPLICATE_FAILED_ONLY if again else Reuse.REJECT_DUPLICATE,
+                id_reuse_policy=reuse if again else Reuse.REJECT_DUPLICATE,
                 task_timeout=temporal.TASK_TIMEOUT,
                 memo={"headline": headline},
                 static_summary=headline.goal[:100],
             )
         except WorkflowAlreadyStartedError:
             cure = "It has just been retried." if again else "Choose another --id, or leave it out."
-            raise SkloError(f"There is already a run with the id {run_id!r}. {cure}") from None
+            raise AlreadyOpen(f"There is already a run with the id {run_id!r}. {cure}") from None
 
     async def open(self, name: str) -> RunReader:
         """The run that an id, a unique prefix or `last` names, read up to now."""
@@ -170,6 +183,9 @@ class Runs:
             raise SkloError(f"{trace.id} waits for the signal {held.name!r}, not for approval. Use `sklo signal`.")
         if not isinstance(held, ApprovalRequested):
             raise SkloError(f"{trace.id} holds no call now. `sklo status {trace.id}` shows what it is doing.")
+        if call_id and call_id != held.call_id and call_id.partition(".")[0] == held.call_id.partition(".")[0]:
+            changed = "The file has changed since that diff was shown, and the call is held with a new one."
+            raise SkloError(f"{changed} See it with `sklo status {trace.id}`.")
         if call_id not in (None, held.call_id):
             raise SkloError(f"The held call is {held.call_id}, not {call_id}. See it with `sklo status {trace.id}`.")
         await self._send(trace, "approve" if approved else "deny", held.call_id, message=message)

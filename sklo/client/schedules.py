@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from dataclasses import replace
 from datetime import datetime
 from zoneinfo import available_timezones
 
@@ -12,11 +13,15 @@ from temporalio.client import (
     ScheduleActionStartWorkflow,
     ScheduleAlreadyRunningError,
     ScheduleDescription,
+    ScheduleListActionStartWorkflow,
     ScheduleSpec,
+    ScheduleUpdate,
+    ScheduleUpdateInput,
 )
 from temporalio.service import RPCError, RPCStatusCode
 
 from sklo import temporal
+from sklo.client import cron
 from sklo.config import RunConfig
 from sklo.errors import SkloError
 from sklo.history.events import Headline
@@ -25,7 +30,6 @@ from sklo.text import suggestion
 
 MAX_CONFIG_BYTES = 200_000
 _NAME = re.compile(r"\w[\w.-]{0,99}")
-_CRON_HELP = 'Give minute, hour, day, month and weekday, such as "0 3 * * *", or a word such as "@daily".'
 
 
 class Timing(Record):
@@ -42,7 +46,7 @@ class Scheduled(Timing):
     next: datetime | None = None
     last_run: str | None = None
     skipped: int = 0
-    """How often it was due while its last run was still open."""
+    """How often it was due while its last run was still at work, or waited for a signal."""
 
 
 def check(name: str, timing: Timing, config: RunConfig) -> None:
@@ -52,22 +56,15 @@ def check(name: str, timing: Timing, config: RunConfig) -> None:
     if timing.timezone != "UTC" and timing.timezone not in (zones := available_timezones()):
         hint = suggestion(timing.timezone, zones) or " Name one such as 'Europe/Bratislava'."
         raise SkloError(f"There is no time zone {timing.timezone[:50]!r}.{hint}")
+    cron.for_temporal(timing.cron)
     if len(config.model_dump_json().encode()) > MAX_CONFIG_BYTES:
         raise SkloError("A schedule's config has at most 200 KB. Move long texts to files and name them as inputs.")
 
 
 async def add(client: Client, name: str, timing: Timing, config: RunConfig) -> Scheduled:
     headline = Headline.of(config)
-    action = ScheduleActionStartWorkflow(
-        temporal.RUN_WORKFLOW,
-        config.model_dump(mode="json"),
-        id=name,  # Temporal adds the time.
-        task_queue=temporal.task_queue(),
-        task_timeout=temporal.TASK_TIMEOUT,
-        memo={"headline": headline},
-        static_summary=headline.goal[:100],
-    )
-    spec = ScheduleSpec(cron_expressions=[timing.cron], time_zone_name=timing.timezone)
+    action = _action(name, config.model_dump(mode="json"), temporal.task_queue())
+    spec = ScheduleSpec(cron_expressions=cron.for_temporal(timing.cron), time_zone_name=timing.timezone)
     try:
         await client.create_schedule(name, Schedule(action, spec), memo={"timing": timing, "headline": headline})
     except ScheduleAlreadyRunningError:
@@ -75,12 +72,40 @@ async def add(client: Client, name: str, timing: Timing, config: RunConfig) -> S
     except RPCError as error:
         if error.status != RPCStatusCode.INVALID_ARGUMENT:
             raise
-        raise SkloError(f"--cron {timing.cron[:100]!r} is refused: {error.message}. {_CRON_HELP}") from None
-    added = await find(client, name)
-    if added is None or added.next is None:
-        await client.get_schedule_handle(name).delete()
-        raise SkloError(f"--cron {timing.cron[:100]!r} names a time that never comes. {_CRON_HELP}")
+        raise SkloError(f"--cron {timing.cron[:100]!r} is refused: {error.message}. {cron.HELP}") from None
+    handle = client.get_schedule_handle(name)
+    added = await _scheduled(described := await handle.describe())
+    try:
+        if added.next is None:
+            raise SkloError(f"--cron {timing.cron[:100]!r} names a time that never comes. {cron.HELP}")
+        if timing.timezone != "UTC":
+            cron.check_clock_changes(timing.cron, timing.timezone, described.schedule.spec.calendars)
+    except SkloError:
+        await handle.delete()
+        raise
     return added
+
+
+def _action(name: str, config: object, task_queue: str) -> ScheduleActionStartWorkflow:
+    due = temporal.DUE_PREFIX + name  # Temporal adds the time.
+    return ScheduleActionStartWorkflow(temporal.DUE_WORKFLOW, config, id=due, task_queue=task_queue)
+
+
+async def upgrade(client: Client, task_queue: str) -> None:
+    """A schedule of format 2 starts its runs itself, so one that waits in review would hold up the next."""
+
+    def upgraded(found: ScheduleUpdateInput) -> ScheduleUpdate | None:
+        schedule = found.description.schedule
+        action = schedule.action
+        if not isinstance(action, ScheduleActionStartWorkflow) or action.task_queue != task_queue:
+            return None
+        return ScheduleUpdate(replace(schedule, action=_action(found.description.id, action.args[0], task_queue)))
+
+    async for entry in await client.list_schedules():
+        action = entry.schedule.action if entry.schedule else None
+        is_old = isinstance(action, ScheduleListActionStartWorkflow) and action.workflow == temporal.RUN_WORKFLOW
+        if is_old and await find(client, entry.id):
+            await client.get_schedule_handle(entry.id).update(upgraded)
 
 
 async def every(client: Client) -> list[Scheduled]:
@@ -120,6 +145,8 @@ async def _scheduled(described: ScheduleDescription) -> Scheduled:
         goal=headline.goal,
         work_dir=headline.work_dir,
         next=next(iter(info.next_action_times), None),
-        last_run=last.workflow_id if isinstance(last, ScheduleActionExecutionStartWorkflow) else None,
+        last_run=last.workflow_id.removeprefix(temporal.DUE_PREFIX)
+        if isinstance(last, ScheduleActionExecutionStartWorkflow)
+        else None,
         skipped=info.num_actions_skipped_overlap,
     )

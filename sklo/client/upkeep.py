@@ -14,8 +14,10 @@ from temporalio.service import RPCError, RPCStatusCode
 from sklo.client.runs import Runs, list_executions
 from sklo.errors import RunError, SkloError
 from sklo.history.events import ProviderRequest
+from sklo.home import converted
 from sklo.services.embedded import WORKER_COMMAND
 from sklo.store import Store
+from sklo.store.journals import Journal
 from sklo.store.receipts import Receipts
 from sklo.store.requests import Requests
 from sklo.temporal import RUN_WORKFLOW
@@ -96,10 +98,11 @@ async def delete(runs: Runs, *traces: Trace) -> tuple[int, int]:
     await delete_histories(runs, doomed)
     for run_id in doomed:
         Receipts(runs.store, run_id).clear()
+        Journal(runs.store, run_id).clear()
     # A call in flight may have stored an object that its run's history doesn't name yet.
     spared_from = max([*ends, time.time() - _IN_FLIGHT_SECONDS])
     sizes = []
-    for path in map(runs.store.path, own.found - others.found):
+    for path in (place(ref) for ref in own.found - others.found for place in (runs.store.path, converted)):
         if path.exists() and not (busy and path.stat().st_mtime > spared_from):
             sizes.append(path.stat().st_size)
             path.unlink()

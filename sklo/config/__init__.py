@@ -53,6 +53,7 @@ class Artifact(Section):
     sections: tuple[Text, ...] = ()
     cites_evidence: bool = False
     grounded: bool = False
+    advice: tuple[Text, ...] = ()
     may_preexist: bool = False
     assertions: tuple[Text, ...] = ()
 
@@ -101,6 +102,8 @@ class Roles(Section):
     planner: Role = Field(default_factory=Role)
     worker: Role = Field(default_factory=Role)
     validator: Role = Field(default_factory=Role)
+    expert: Role = Field(default_factory=Role)
+    """It plays no part unless it has a model."""
 
     def __getitem__(self, name: RoleName) -> Role:
         role: Role = getattr(self, name)
@@ -111,12 +114,14 @@ class RunConfig(Section):
     goal: Text
     work_dir: str = "."
     inputs: tuple[Text, ...] = ()
+    library: tuple[Text, ...] = ()
     artifacts: Annotated[tuple[Artifact, ...], Field(max_length=100)] = ()
     required_signals: tuple[SignalName, ...] = ()
     planning: bool = False
     steps: Annotated[tuple[Step, ...], Field(max_length=200)] = ()
     validation: Annotated[Literal["off", "advisory", "required"], AnyCase] = "required"
     judging: Annotated[Literal["auto", "statements", "whole"], AnyCase] = "auto"
+    review: Annotated[Literal["doubtful", "all", "never"], AnyCase] = "doubtful"
     guidance: Annotated[Literal["auto", "on", "off"], AnyCase] = "auto"
     tools: Annotated[ToolMode, AnyCase] = "default"
     approval: Annotated[Literal["none", "risky", "changes"], AnyCase] = "risky"
@@ -137,6 +142,7 @@ class RunConfig(Section):
     notify: Annotated[tuple[Recipient, ...], Field(max_length=20)] = ()
     ask: bool = False
     only: Literal["check", "plan"] | None = None
+    since: Text | None = None
     scripted: bool = False
     batch: str | None = None
     budget: Budget = Field(default_factory=Budget)
@@ -164,6 +170,8 @@ class RunConfig(Section):
         roles: list[RoleName] = ["planner", "worker"] if self.planning and not self.steps else ["worker"]
         if self.only == "check":
             roles = []
+        elif self.roles.expert.model:
+            roles.append("expert")
         return roles if self.validation == "off" else [*roles, "validator"]
 
     def with_roles(self, roles: Mapping[RoleName, Role]) -> Self:
@@ -171,13 +179,14 @@ class RunConfig(Section):
 
     def sources(self, role: RoleName) -> frozenset[ToolSource]:
         """Where a role's tools may come from."""
-        own = self.roles[role].tools or ("no-tools" if role == "planner" else "default")
+        own = self.roles[role].tools or ("no-tools" if role in ("planner", "expert") else "default")
         return SOURCES[own] & SOURCES[self.tools]
 
     def allows(self, role: RoleName, source: ToolSource, changes: bool) -> bool:
         """Whether a role may have such a tool. Only the worker ever changes anything."""
         return source in self.sources(role) and (role == "worker" or not changes)
 
-    def artifact(self, path: str) -> Artifact:
-        """The rules for a path: the declared ones, or else the plain ones."""
-        return next((artifact for artifact in self.artifacts if artifact.path == path), None) or Artifact(path=path)
+    def artifact(self, path: str, planned: Mapping[str, str] | None = None) -> Artifact:
+        """The rules for a path: the declared ones, or else the plain ones. A plan may add a contract."""
+        found = next((artifact for artifact in self.artifacts if artifact.path == path), None) or Artifact(path=path)
+        return found.model_copy(update={"contract": found.contract or planned.get(path)}) if planned else found

@@ -46,6 +46,16 @@ class Credentials:
                 data = data.replace(spelling.encode(encoding, "replace"), MASK.encode(encoding))
         return data
 
+    def excerpt(self, text: str, start: int, end: int) -> str:
+        """`text[start:end]`, masked. A credential that either cut goes through is masked whole."""
+        for spelling in self._spellings:
+            reach = len(spelling) - 1
+            if (found := text.find(spelling, max(start - reach, 0), start + reach)) >= 0:
+                start = min(start, found)
+            if (found := text.rfind(spelling, max(end - reach, 0), end + reach)) >= 0:
+                end = max(end, found + len(spelling))
+        return self.mask(text[start:end])
+
     def mask_unfinished(self, text: str) -> str:
         """Masks a text that is cut off or still arriving: an end that might begin a credential is dropped."""
         text = self.mask(text)

@@ -1,7 +1,7 @@
 """A model's name as users write it, and as Ollama lists it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
 
@@ -28,11 +28,24 @@ def name_in_ollama(model: str) -> str:
         return model
     if not re.fullmatch(r"\w[\w-]*/\w[\w.-]*", repository := model.removeprefix(HUGGING_FACE)):
         raise SkloError(f"{model!r} is not of the form hf:OWNER/REPO, such as hf:HuggingFaceTB/SmolLM2-1.7B-Instruct.")
-    return f"{repository}:{QUANTISATION}"
+    return f"{repository}:{'gguf' if model == gguf_build(model) else QUANTISATION}"
 
 
-def has_model(listed: Iterable[str], model: str) -> bool:
-    return is_listed(listed, name_in_ollama(model))
+def gguf_build(model: str) -> str:
+    """Where a publisher on Hugging Face keeps a model's GGUF files, by custom."""
+    return model if model.lower().endswith("gguf") else f"{model}-GGUF"
+
+
+def listed_as(listed: Collection[str], model: str) -> str | None:
+    """A model's name in an Ollama that has it."""
+    builds = [model, gguf_build(model)] if model.startswith(HUGGING_FACE) else [model]
+    return next((name for name in map(name_in_ollama, builds) if is_listed(listed, name)), None)
+
+
+def remote_host(name: str, *described: Mapping[str, object]) -> str | None:
+    """Where Ollama passes a model's requests on to, by what it says of the model, or else by the name's tag."""
+    said = next(filter(None, (description.get("remote_host") for description in described)), None)
+    return str(said) if said else "ollama.com" if re.search(r":(?:.*-)?cloud$", name) else None
 
 
 def is_listed(listed: Iterable[str], name: str) -> bool:

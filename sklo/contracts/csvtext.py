@@ -53,6 +53,12 @@ def read(delimiters: str, text: str, schema: JsonValue) -> JsonValue:
     return [_record(line, cells, columns, delimiter) for line, cells in body]
 
 
+def cells(delimiters: str, text: str) -> list[list[str]]:
+    """Every row as it is written, a title too."""
+    csv.field_size_limit(_LONGEST_CELL)
+    return [row for _, row in _rows(text, _layout(text, delimiters, {})[0])]
+
+
 def write(delimiter: str, value: JsonValue, schema: JsonValue) -> str | None:
     if not isinstance(value, list) or len(rows := [row for row in value if isinstance(row, dict)]) < len(value):
         return None
@@ -73,7 +79,7 @@ def table(delimiter: str, rows: Sequence[Sequence[str]]) -> str:
 def cell_text(value: JsonValue) -> str:
     if value is None:
         return ""
-    return value if isinstance(value, str) else jsontext.compact(value)
+    return value if isinstance(value, str) else jsontext.exact(value)
 
 
 def _rows(text: str, delimiter: str, *, quoted: bool = True) -> Iterator[tuple[int, list[str]]]:
@@ -179,7 +185,7 @@ def _typed(cell: str, types: set[str], delimiter: str) -> JsonValue:
     if "number" in types and len(text) < 100:
         number = text if "string" in types else _respelt(text, delimiter)
         if _PLAIN_NUMBER.fullmatch(number) and not ("string" in types and re.match(r"\+|0\d", number)):
-            return int(number) if number.lstrip("+-").isdigit() else float(number)
+            return int(number) if number.lstrip("+-").isdigit() else jsontext.decimal(number)
     if types - {"string"} and not (text == "null" and "string" in types):
         try:
             if shapes.type_of(value := jsontext.parse(text)) in types - {"string"}:

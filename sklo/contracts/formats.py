@@ -100,7 +100,7 @@ def _read_toml(text: str, _schema: JsonValue) -> JsonValue:
                 return value
         return str(value)
 
-    return plain(tomllib.loads(text), 0)
+    return plain(tomllib.loads(text, parse_float=jsontext.decimal), 0)
 
 
 def _write_toml(value: JsonValue, _schema: JsonValue) -> str | None:
@@ -118,11 +118,17 @@ def _write_toml(value: JsonValue, _schema: JsonValue) -> str | None:
         return None
 
 
+def _read_sheets(text: str, schema: JsonValue) -> JsonValue:
+    """A workbook's text is CSV or, if it has several sheets, JSON by their names."""
+    return jsontext.parse(text) if text.startswith("{\n") else csvtext.read(",", text, schema)
+
+
 JSON = Format("json", "JSON", lambda text, _: jsontext.parse(text), _write_json)
 JSONL = Format("jsonl", "JSON Lines", _read_lines, _write_lines)
 YAML = Format("yaml", "YAML", lambda text, _: yamltext.read(text), lambda value, _: yamltext.write(value))
 TOML = Format("toml", "TOML", _read_toml, _write_toml)
 CSV = Format("csv", "CSV", partial(csvtext.read, ",;\t"), partial(csvtext.write, ","))
 TSV = Format("tsv", "TSV", partial(csvtext.read, "\t"), partial(csvtext.write, "\t"))
-FORMATS = (JSON, JSONL, YAML, TOML, CSV, TSV)
+XLSX = Format("xlsx", "as a table", _read_sheets, _write_json)
+FORMATS = (JSON, JSONL, YAML, TOML, CSV, TSV, XLSX)
 _BY_ENDING = {f".{form.name}": form for form in FORMATS} | {".yml": YAML, ".ndjson": JSONL}

@@ -99,3 +99,12 @@ def _shared(key: str, one: Any, other: Any) -> list[Any]:
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+def all_choices(node: JsonValue) -> Iterator[JsonValue]:
+    """The values that an `enum` or a `const` names anywhere in it."""
+    if isinstance(node, dict):
+        yield from choices(node)
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from all_choices(child)

@@ -92,4 +92,4 @@ def _scalar(text: str) -> JsonValue:
         return _WORDS.get(text, text)
     if number[1] or number[2]:
         return int(text, 0 if number[1] else 10)
-    return float(text) if math.isfinite(float(text)) else text
+    return jsontext.decimal(text) if math.isfinite(float(text)) else text

@@ -16,7 +16,7 @@ from sklo.client import launch, sweeps
 from sklo.client.runs import Runs
 from sklo.config import RunConfig
 from sklo.errors import SkloError
-from sklo.evals import stored as plans
+from sklo.evals import stored
 from sklo.evals.plan import freeze
 from sklo.evals.records import EVAL_WORKFLOW, SCORE_TRIAL, Sweep, TrialResult
 from sklo.evals.scores import EvalListing, EvalReport, Score, TrialStatus, score
@@ -51,7 +51,7 @@ async def start(
     eval_id = f"eval-{secrets.token_hex(3)}" if eval_id is None else eval_id
     taken = SkloError(f"The id {eval_id!r} is in use. Choose another --id, or leave it out.")
     try:
-        (folder := plans.folder(eval_id)).mkdir(mode=0o700, parents=True)
+        (folder := stored.folder(eval_id)).mkdir(mode=0o700, parents=True)
     except FileExistsError:
         raise taken from None
     try:
@@ -149,7 +149,7 @@ class Evaluation:
         if (report := await self.report()).status == "running":
             raise SkloError(f"The eval {report.id} is still open. Stop it first with `sklo eval --cancel {report.id}`.")
         freed = await sweeps.delete(self.runs, report.id, [trial.run for trial in report.trials if trial.run])
-        shutil.rmtree(plans.folder(report.id), ignore_errors=True)
+        shutil.rmtree(stored.folder(report.id), ignore_errors=True)
         return freed
 
     def _score(self, trials: Sequence[TrialStatus]) -> tuple[Score, ...]:

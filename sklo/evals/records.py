@@ -3,13 +3,14 @@
 from typing import Literal
 
 from sklo.history.operations import Operation
+from sklo.history.setup import Resume
 from sklo.record import JsonObject, Record
 
 EVAL_WORKFLOW = "Evaluation"
 SENDER = "sklo eval"
 
-Outcome = Literal["right", "wrong", "failed"]
-"""Completed with the right files; completed with wrong ones; or not completed."""
+Outcome = Literal["right", "wrong", "asked", "failed"]
+"""Completed with the right files; completed with wrong ones; left to a person, with a doubt; or none of these."""
 
 
 class Sweep(Record):
@@ -27,11 +28,13 @@ class Sweep(Record):
 class TrialRequest(Record):
     trial: int
     timed_out: bool = False
+    asked: bool = False
 
 
 class TrialRun(Record):
     run: str
     config: JsonObject
+    resume: Resume | None = None
 
 
 class WatchRequest(Record):
@@ -48,6 +51,8 @@ class Answer(Record):
 
 class Sighting(Record):
     ended: bool = False
+    asked: bool = False
+    """Whether it has a doubt, which nobody answers in an eval."""
     answer: Answer | None = None
     seconds: float
     """How long the run was watched."""
@@ -68,7 +73,11 @@ class TrialResult(Record):
     error: str | None = None
     """Why the run didn't complete: its error code, `time_limit` or `cancelled`."""
     problems: tuple[str, ...] = ()
-    """What the oracle found wrong with the files at the end."""
+    """What the oracle found wrong with the files at the end, or with the first candidates of a run that asked."""
+    confidence: float | None = None
+    """That of its least sure value."""
+    among_candidates: bool | None = None
+    """For a run that asked: whether some choice among its candidates is right."""
     guided: bool = False
     false_claims: int
     verdicts: Verdicts

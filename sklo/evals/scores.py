@@ -16,6 +16,16 @@ class TrialStatus(Trial):
     result: TrialResult | None = None
 
 
+class Point(Record):
+    """What would come of accepting every run whose values all have this confidence."""
+
+    threshold: float
+    accepted: float
+    """As a share of all runs."""
+    error: float
+    """As a share of those."""
+
+
 class Score(Record):
     config: str
     models: tuple[str, ...]
@@ -23,7 +33,12 @@ class Score(Record):
     runs: int
     right: Rate
     wrong: Rate
+    asked: Rate
     failed: Rate
+    wrong_of_completed: Rate
+    among_candidates: Rate
+    """Of the runs that asked, those in which a person had only to pick."""
+    curve: tuple[Point, ...]
     false_claims: int
     false_passes: Rate
     """Of the validator's verdicts on wrong files."""
@@ -70,10 +85,25 @@ def score(config: str, trials: Sequence[TrialStatus], models: Sequence[str], *, 
         runs=sum(map(len, tasks)),
         right=share("right"),
         wrong=share("wrong"),
+        asked=share("asked"),
         failed=share("failed"),
+        wrong_of_completed=rate(lambda result: result.outcome == "wrong", lambda result: result.outcome == "right"),
+        among_candidates=rate(lambda r: r.among_candidates is True, lambda r: r.among_candidates is False),
+        curve=_curve([result for task in tasks for result in task]),
         false_claims=sum(result.false_claims for task in tasks for result in task),
         false_passes=rate(lambda result: result.verdicts.false_passes, lambda result: result.verdicts.true_fails),
         false_fails=rate(lambda result: result.verdicts.false_fails, lambda result: result.verdicts.true_passes),
         tokens=statistics.mean([[result.tokens for result in task if result.tokens is not None] for task in tasks]),
         seconds=statistics.mean([[result.seconds for result in task] for task in tasks]),
     )
+
+
+def _curve(results: Sequence[TrialResult]) -> tuple[Point, ...]:
+    """A run that completed with no value to settle is accepted at any threshold."""
+    ranked = [(1 if r.confidence is None else r.confidence, bool(r.problems)) for r in results if r.outcome != "failed"]
+    points = []
+    for threshold in sorted({confidence for confidence, _ in ranked}, reverse=True):
+        wrong = [is_wrong for confidence, is_wrong in ranked if confidence >= threshold]
+        shares = {"accepted": len(wrong) / len(results), "error": sum(wrong) / len(wrong)}
+        points.append(Point(threshold=threshold, **{name: round(share, 4) for name, share in shares.items()}))
+    return tuple(points)

@@ -1,1 +1,1 @@
-"""Forking a run, comparing two, and evaluating configs on a suite of tasks."""
+"""Forking a run, and comparing two."""

@@ -15,8 +15,8 @@ from sklo.client.inheriting import config_under
 from sklo.client.runs import Runs, checked_id
 from sklo.config import RunConfig
 from sklo.errors import SkloError
-from sklo.history.state import Conversation, Help, RunState
-from sklo.history.work import Origin, Resume, Setup
+from sklo.history.setup import Origin, Resume, Setup
+from sklo.history.state import Help, RunState
 from sklo.services.notices import Notices
 from sklo.settings import Layer
 from sklo.store import snapshots
@@ -167,9 +167,9 @@ def inherited_state(state: RunState, old: RunConfig, new: RunConfig, missing: tu
     before, after = old.roles.worker, new.roles.worker
     same_worker = (before.endpoint, before.model, old.guidance) == (after.endpoint, after.model, new.guidance)
     fresh: Layer = {"signals": {}, "inbox": inbox, "context_sizes": {}, "toolless": [], "started": None, "tokens": None}
-    fresh |= {"guided": state.guided and same_worker, "help": Help(drafted=state.help.drafted)}
-    if state.guided and not state.help.answers:  # Guidance of format 1 left only a briefing, which is out of date.
-        fresh["worker"] = Conversation(role="worker")
+    stall = state.help.stall if same_worker else None
+    fresh |= {"guided": state.guided and same_worker, "help": Help(drafted=state.help.drafted, stall=stall)}
+    fresh |= {"sent_back": [], "reviews": [], "audited": False, "reopened": False}
     return state.model_copy(update=fresh)
 
 

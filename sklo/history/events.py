@@ -10,10 +10,14 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from sklo.config import RESERVED_SIGNALS, RunConfig, Step
-from sklo.history.grounding import Judgement
+from sklo.history.calls import ToolOutcome
+from sklo.history.checks import ArtifactReport
+from sklo.history.grounding import Judgement, Violation
 from sklo.history.messages import ToolCall
 from sklo.history.protocol import Action, Issue, Plan
-from sklo.history.work import ArtifactReport, Fault, ModelResult, Origin, Position, ToolOutcome, Violation
+from sklo.history.review import Doubt, Review, Reviewable, Reviewed
+from sklo.history.rounds import Fault, ModelResult, Position
+from sklo.history.setup import Origin
 from sklo.record import Actor, Body, Failure, JsonObject, Record, Ref, RoleName
 from sklo.text import one_line
 
@@ -43,6 +47,7 @@ class RunCreated(Event):
 
 class RunRetried(Event):
     type: Literal["run.retried"] = "run.retried"
+    reason: Literal["retry", "correction", "audit"] = "retry"
 
 
 class RunHandedOver(Event):
@@ -277,11 +282,13 @@ class SignalAwaited(Event):
 class SignalReceived(Event):
     type: Literal["signal.received"] = "signal.received"
     name: str
-    kind: Literal["signal", "approval", "say"]
+    kind: Literal["signal", "approval", "say", "review", "unclear"]
+    """An unclear one is neither a yes nor a no, and decides nothing."""
     granted: bool | None = None
     call_id: str | None = None
     sender: str | None = None
     message: str | None = None
+    review: Review | None = None
     too_late: bool = False
     """Whether the signal or the call had been answered already. The first answer stands."""
     during: Position | None = None
@@ -291,6 +298,7 @@ class SignalReceived(Event):
 class ApprovalRequested(Event):
     type: Literal["approval.requested"] = "approval.requested"
     call_id: str
+    """The call's id. If the call was first held with another diff, a dot and this diff's fingerprint follow."""
     tool: str
     arguments: Body
     diff: Body | None = None
@@ -303,6 +311,18 @@ class ApprovalDecided(Event):
     approved: bool
     sender: str | None = None
     message: str | None = None
+
+
+class ReviewRequested(Event):
+    type: Literal["review.requested"] = "review.requested"
+    doubts: tuple[Doubt, ...]
+    files: tuple[Reviewable, ...]
+
+
+class ReviewTaken(Event):
+    type: Literal["review.taken"] = "review.taken"
+    answers: tuple[Reviewed, ...]
+    sender: str | None = None
 
 
 class Warned(Event):
@@ -347,11 +367,17 @@ Note = Annotated[
     | SignalAwaited
     | ApprovalRequested
     | ApprovalDecided
+    | ReviewRequested
+    | ReviewTaken
     | RunHandedOver
     | Warned
     | RunFinished,
     Field(discriminator="type"),
 ]
+
+
+IN_REVIEW = "a review of its doubts"
+"""What a headline waits for while its run is in review."""
 
 
 class Headline(Record):
@@ -374,6 +400,6 @@ class Headline(Record):
             run = RunConfig.model_validate(config)
         except ValueError:
             return cls(goal="", work_dir="")
-        models = dict.fromkeys(filter(None, (run.roles[role].model for role in run.active_roles)))
+        models = dict.fromkeys(filter(None, (run.roles[role].model for role in run.active_roles if role != "expert")))
         goal = one_line(run.goal, 300)
         return cls(goal=goal, work_dir=run.work_dir, models=tuple(models), scripted=run.scripted, batch=run.batch)

@@ -13,7 +13,7 @@ class Place(Record):
 
 
 class Unsupported(Place):
-    """A literal that is in no evidence."""
+    """A literal or a number that is in no evidence."""
 
     value: str
 
@@ -28,6 +28,24 @@ class Citation(Record):
     """The cited lines as the run read them, from `first` on. A long range is cut, and a wrong one has none."""
 
 
+class Query(Record):
+    """One that a statement cites, with what it gave when the checks ran it again."""
+
+    sql: str
+    columns: tuple[str, ...] = ()
+    rows: tuple[tuple[str, ...], ...] = ()
+    """The first of `total`."""
+    total: int = 0
+    error: str | None = None
+
+
+class Number(Record):
+    written: str
+    how: Literal["copied", "derived", "computed", "none"]
+    source: str = ""
+    """Its citation, its query, or what it is derived from, such as "60 - 20"."""
+
+
 class Statement(Place):
     """A sentence, list item or table row of a text, or a value of a structured file."""
 
@@ -35,9 +53,21 @@ class Statement(Place):
     words: str | None = None
     """What it says besides its citations, if it has some and says anything."""
     citations: tuple[Citation, ...] = ()
+    queries: tuple[Query, ...] = ()
+    numbers: tuple[Number, ...] = ()
     match: Literal["matched", "refused", "none"] = "none"
-    """Whether its literals stand in the lines that it cites, or in the evidence if it cites none.
-    One without literals can't be matched."""
+    """Whether its literals and numbers stand in what it cites, or in the evidence if it cites nothing.
+    One with neither can't be matched."""
+
+    @property
+    def worked_out(self) -> list[str]:
+        """What its queries gave and what its numbers follow from, so that no validator has to count."""
+        results = (f"{q.sql} gives: {'; '.join(' | '.join(row) for row in q.rows) or 'no rows'}" for q in self.queries)
+        return [*results, *(f"{n.written} follows from: {n.source}" for n in self.numbers if n.how == "derived")]
+
+    @property
+    def grounds(self) -> list[str]:
+        return [*(line for citation in self.citations for line in citation.lines), *self.worked_out]
 
 
 class Statements(Record):
@@ -53,11 +83,14 @@ class Judgement(Record):
     statement: int
     """Its index among the artifact's statements."""
     holds: bool
+    by: Literal["validator", "expert"] = "validator"
 
 
 class Violation(Record):
     artifact: str
     assertion: str
+    line: int | None = None
+    """Where it is in the artifact, if it is anywhere in particular."""
     pointer: str = ""
     message: str
     statement: str | None = None

@@ -7,10 +7,12 @@ wording and the order of questions can change without breaking a run, and no que
 from pydantic import Field
 
 from sklo.config import Artifact
-from sklo.history.grounding import Judgement
+from sklo.history.checks import ArtifactReport
+from sklo.history.grounding import Judgement, Violation
 from sklo.history.messages import Transcript
-from sklo.history.work import ArtifactReport, Ask, Violation
-from sklo.record import Body, Record, Ref
+from sklo.history.review import Doubt, Reviewable, Reviewed
+from sklo.history.rounds import Ask, Odds
+from sklo.record import Body, Record, Ref, RoleName
 
 
 class Answered(Record):
@@ -18,6 +20,7 @@ class Answered(Record):
     text: Body | None = None
     cut: bool = False
     """Whether the reply is unfinished or otherwise at fault."""
+    odds: Odds | None = None
 
 
 class Inquiry(Record):
@@ -34,6 +37,7 @@ class Inquiry(Record):
 
 class Question(Record):
     key: str
+    role: RoleName | None = None
     about: str
     transcript: Transcript
     ask: Ask
@@ -54,6 +58,10 @@ class DraftRequest(Inquiry):
     objections: tuple[Violation, ...] = ()
     rewrites: int = 0
     """How often guidance has already mended this file."""
+    values: Body | None = None
+    """Those on record, of which a repair keeps all that weren't refused."""
+    validates: bool = False
+    """Whether the validator is asked about each value now, so that a person gets all doubts at once."""
 
 
 class Decided(Record):
@@ -68,10 +76,12 @@ class Drafted(Progressed):
     """Those of the `write_file` call."""
     answer: str | None = None
     doubt: str | None = None
-    """Why nothing is written: an honest failure is better than a wrong file."""
+    """Why there is nothing to write."""
     decided: tuple[Decided, ...] = ()
-    computed: tuple[str, ...] = ()
-    """The pointers of the values that queries gave."""
+    file: Reviewable | None = None
+    revises: bool = False
+    """Whether the model was shown the file as it stands, and gave it again."""
+    doubts: tuple[Doubt, ...] = ()
 
 
 class GoalRead(Progressed):
@@ -83,7 +93,10 @@ class JudgeRequest(Inquiry):
     artifacts: tuple[ArtifactReport, ...]
     contracts: dict[str, str] = Field(default_factory=dict)
     """Each artifact's contract, by its path."""
-    computed: dict[str, list[str]] = Field(default_factory=dict)
+    values: dict[str, Body] = Field(default_factory=dict)
+    reviewed: tuple[Reviewed, ...] = ()
+    repaired: tuple[str, ...] = ()
+    """The artifacts that have been sent back once. What is still refused in them is a doubt."""
     baseline: Ref | None = None
     snapshot: Ref | None = None
 
@@ -92,4 +105,5 @@ class Judged(Progressed):
     usable: bool = True
     """False if small questions don't cover the work, or the model can't answer them."""
     objections: tuple[Violation, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
     judged: tuple[Judgement, ...] = ()

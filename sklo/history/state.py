@@ -1,12 +1,17 @@
 """All that a run knows between two of the worker's rounds. Continue-as-new, retry and fork each start from this."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from sklo.config import Step
 from sklo.history.grounding import Violation
 from sklo.history.messages import ToolCall, Transcript
 from sklo.history.protocol import AgentTurn
+from sklo.history.review import Review, Reviewed
 from sklo.record import Actor, Body, Record, Ref, RoleName
+from sklo.upgrades.formats import FORMAT
+from sklo.upgrades.migrations import upgraded_state
 
 FILES_REMEMBERED = 300
 
@@ -57,6 +62,11 @@ class Conversation(Mutable):
     compacted: list[Ref] = Field(default_factory=list)
     """The heads that its transcript had before each compaction."""
 
+    @property
+    def heads(self) -> tuple[Ref, ...]:
+        """Those that lead to all that was ever said, oldest first."""
+        return (*self.compacted, *filter(None, [self.transcript.head]))
+
 
 class StepRecord(Mutable):
     """What was really done in a step, for the validator."""
@@ -91,12 +101,26 @@ class Help(Mutable):
     cannot_choose: bool = False
     """Whether it has failed to pick a legal move even under a schema."""
     answers: Ref | None = None
-    drafted: dict[str, list[str]] = Field(default_factory=dict)
-    """The files that stand as guidance wrote them, each with the pointers of the values that queries gave."""
+    drafted: list[str] = Field(default_factory=list)
+    """The files that stand as guidance wrote them."""
     rewrites: dict[str, int] = Field(default_factory=dict)
+
+    def keep(self, *paths: str) -> None:
+        self.drafted = list(dict.fromkeys([*self.drafted, *paths]))
+
+    def drop(self, *paths: str) -> None:
+        self.drafted = [path for path in self.drafted if path not in paths]
+
+
+class StandingRefusal(Record):
+    """The validator's last refusal, which stands until the work changes."""
+
+    work: str
+    objections: tuple[Violation, ...]
 
 
 class RunState(Mutable):
+    format: int = FORMAT
     steps: list[Step] = Field(default_factory=list)
     """Empty until the run has its plan."""
     step: int = 0
@@ -116,6 +140,8 @@ class RunState(Mutable):
     inputs: list[str] = Field(default_factory=list)
     """Only those that the plan or the goal added. `Runtime.inputs` has them all."""
     unread: list[str] = Field(default_factory=list)
+    check_outputs: dict[str, str] = Field(default_factory=dict)
+    """What each check command last printed, for the validator."""
     repair: str | None = None
     """What the worker is told of the last refusal, when its next turn begins."""
     objections: list[Violation] = Field(default_factory=list)
@@ -133,7 +159,22 @@ class RunState(Mutable):
     context_sizes: dict[RoleName, int] = Field(default_factory=dict)
     """Sizes that a server has since reported to be smaller than the configured ones."""
 
+    values: dict[str, Body] = Field(default_factory=dict)
+    """Each artifact's values, with their sources."""
+    refusal: StandingRefusal | None = None
+    sent_back: list[str] = Field(default_factory=list)
+    """The artifacts that a small validator has had repaired. It gets one try at each, and then a person is asked."""
+    reviews: list[Review] = Field(default_factory=list)
+    """What people have sent, until it is held to the contract."""
+    reviewed: list[Reviewed] = Field(default_factory=list)
+    audited: bool = False
+    """Whether its batch has drawn it for an audit, so that a person confirms every value."""
+    reopened: bool = False
+    """Whether it has ended before."""
+
     signals: dict[str, Decision] = Field(default_factory=dict)
+    first_shown: tuple[str, str] | None = None
+    """The id of the last call that was held for approval, and the fingerprint of the diff that it first had."""
     inbox: list[str] = Field(default_factory=list)
     """What the worker is told before its next round."""
     must_hear: bool = False
@@ -150,4 +191,8 @@ class RunState(Mutable):
     opened: dict[str, str] = Field(default_factory=dict)
     """Those of its later reads. The next changing call adds them to `seen`, so that a read stores nothing."""
     baseline: Ref | None = None
-    """The workspace before the first turn, which a fork inherits. A run of the released format gets it late."""
+    """The workspace before the first turn, which a fork inherits."""
+
+
+StoredState = Annotated[RunState, BeforeValidator(upgraded_state)]
+"""A state in a stored record, which an older version may have written."""

@@ -1,7 +1,7 @@
 """Which model a run gets: the one configured, else one on a local server that answers, else Sklo's own Ollama."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,7 +10,7 @@ from sklo.config import Role, RunConfig, model_names
 from sklo.errors import SkloError
 from sklo.home import home
 from sklo.proxies import is_loopback
-from sklo.services import ollama
+from sklo.services import importing, ollama
 from sklo.services.notices import Notices
 
 DEFAULT_MODEL = "qwen3:8b"
@@ -38,10 +38,14 @@ def find(worker: Role, others: Sequence[str] = OPENAI_SERVERS) -> Role | None:
     if not worker.provider and not (worker.model or "").startswith(model_names.HUGGING_FACE):
         servers[1:1] = [("openai", endpoint) for endpoint in others]
     for provider, endpoint in servers:
-        listed = (ollama.listed_models(endpoint) if provider == "ollama" else _openai_models(endpoint)) or []
-        model = worker.model or next((name for name in listed if "embed" not in name.lower()), None)
-        imported = provider == "ollama" and model and model_names.has_model(listed, model)
-        if imported or (model and model_names.is_listed(listed, model)):
+        if not (model := worker.model):
+            model = next(_choices(provider, endpoint), None)
+        elif provider == "ollama":
+            listed = ollama.listed_models(endpoint) or []
+            model = model if model_names.listed_as(listed, model) or model_names.is_listed(listed, model) else None
+        elif not model_names.is_listed(_openai_models(endpoint), model):
+            model = None
+        if model:
             return worker.model_copy(update={"provider": provider, "endpoint": endpoint, "model": model})
     return None
 
@@ -101,11 +105,23 @@ def _ollama_endpoint(notices: Notices) -> str:
     return _users_ollama() if ollama.listed_models(_users_ollama()) is not None else ollama.start_own(notices)
 
 
-def _openai_models(endpoint: str) -> list[str] | None:
+def _openai_models(endpoint: str) -> list[str]:
     try:
         return [str(model["id"]) for model in ollama.get_json(f"{endpoint}/models")["data"]]
     except (TypeError, KeyError):
-        return None
+        return []
+
+
+def _choices(provider: str | None, endpoint: str) -> Iterator[str]:
+    """The models that Sklo may take unasked: none that runs elsewhere, and none that only embeds."""
+    names = ollama.local_chat_models(endpoint) if provider == "ollama" else _openai_models(endpoint)
+    return (name for name in names if "embed" not in name.lower() and not model_names.remote_host(name))
+
+
+def name_on_server(role: Role) -> str:
+    """What an Ollama calls the role's model, or will call it."""
+    listed = ollama.listed_models(role.endpoint) if role.endpoint else None
+    return model_names.listed_as(listed or [], role.model or "") or model_names.name_in_ollama(role.model or "")
 
 
 def _ready(name: str, role: Role, notices: Notices) -> Role:
@@ -114,7 +130,7 @@ def _ready(name: str, role: Role, notices: Notices) -> Role:
         ollama.start_own(notices)
     if not role.model:
         listed = ollama.listed_models(endpoint) if role.provider == "ollama" else _openai_models(endpoint)
-        if not listed or len(listed) > 1:
+        if not listed or len(listed) > 1 or not any(_choices(role.provider, endpoint)):
             offered = f" {endpoint} offers {', '.join(listed[:8])}." if listed else ""
             raise SkloError(f"The {name} has no model.{offered} Name one with --model or roles.{name}.model.")
         return role.model_copy(update={"model": listed[0]})
@@ -124,7 +140,8 @@ def _ready(name: str, role: Role, notices: Notices) -> Role:
     if role.provider != "ollama" or not (is_loopback(endpoint) or from_hub or model_names.weights_file(role.model)):
         return role
     listed = ollama.listed_models(endpoint)
-    if listed is not None and not model_names.has_model(listed, role.model):
+    if listed is None:
+        return role.model_copy(update={"model": model_names.name_in_ollama(role.model)})
+    if not (known := model_names.listed_as(listed, role.model)):
         _check_file(role.model)
-        ollama.fetch(endpoint, role.model, notices)
-    return role.model_copy(update={"model": model_names.name_in_ollama(role.model)})
+    return role.model_copy(update={"model": known or importing.fetch(endpoint, role.model, notices)})

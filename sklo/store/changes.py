@@ -20,6 +20,10 @@ class Edit(Record):
     path: str
     before: Entry | None = None
     after: Entry | None = None
+    by: Literal["write", "edit"] | None = None
+    """Whether a file tool gave all of the content or a part. None is a change that was found by looking."""
+    unsure: bool | None = None
+    """Whether it may be someone else's: it was found after a crash, or while another run was at work there."""
 
 
 class Edits(Record):

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 import re
 import string
 import zlib
@@ -10,7 +11,7 @@ from difflib import SequenceMatcher
 
 from sklo.store.objects import Store
 from sklo.store.snapshots import Entry
-from sklo.text import decode
+from sklo.text import decode, on_disk
 
 MOST_BYTES = 50_000_000
 _MOST_MATCHED_LINES = 10_000
@@ -71,8 +72,8 @@ def patch(store: Store, path: str, before: Entry | None, after: Entry | None) ->
 
 def _hunks(old_text: str, new_text: str) -> Iterator[str]:
     old, new = _LINE.findall(old_text), _LINE.findall(new_text)
-    head = _shared(old, new)
-    tail = _shared(old[head:][::-1], new[head:][::-1])
+    head = shared_lines(old, new)
+    tail = shared_lines(old[head:][::-1], new[head:][::-1])
     old_end, new_end = len(old) - tail, len(new) - tail
     middle = [(head, old_end, head, new_end)]
     if max(old_end, new_end) - head <= _MOST_MATCHED_LINES:
@@ -93,7 +94,8 @@ def _hunks(old_text: str, new_text: str) -> Iterator[str]:
         yield _marked(" ", old[at : at + trail])
 
 
-def _shared(old: list[str], new: list[str]) -> int:
+def shared_lines(old: list[str], new: list[str]) -> int:
+    """How many both start with."""
     return next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
 
 
@@ -114,7 +116,7 @@ def _content(store: Store, entry: Entry | None) -> bytes | None:
     if entry is None:
         return b""
     if entry.link:
-        return entry.link.encode()
+        return os.fsencode(on_disk(entry.link))
     return store.get(entry.content) if entry.content and entry.signature[0] <= MOST_BYTES else None
 
 
@@ -139,7 +141,7 @@ def _names(path: str, before: Entry | None, after: Entry | None) -> str:
 
 
 def _quoted(name: str) -> str:
-    escaped = re.sub(r'[\x00-\x1f\x7f"\\]', lambda found: f"\\{ord(found[0]):03o}", name)
+    escaped = re.sub(r'[\x00-\x1f\x7f"\\\udc80-\udcff]', lambda found: f"\\{ord(found[0]) & 0xFF:03o}", on_disk(name))
     return name if escaped == name else f'"{escaped}"'
 
 

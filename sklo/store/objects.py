@@ -1,11 +1,12 @@
 """Immutable objects named by their SHA-256, written atomically and checked on every read."""
 
+import fcntl
 import json
 import os
 import re
 import secrets
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
@@ -146,6 +147,34 @@ class Store:
             path.unlink(missing_ok=True)
             raise
         return True
+
+    def append(self, path: Path, record: Record) -> None:
+        """Adds a line to a file that only grows, once all that it may refer to is on disk."""
+        with self.locked(path) as file, self.writing():
+            syncing.catch_up()
+            file.write(b"\n" + record.encode())
+            file.flush()
+            syncing.make_durable(path)
+
+    def appended(self, kind: type[R], path: Path) -> list[R]:
+        """The lines of such a file, but for one that a crash tore."""
+        records = []
+        with suppress(FileNotFoundError):
+            for line in filter(None, path.read_bytes().split(b"\n")):
+                with suppress(ValueError):
+                    records.append(kind.model_validate_json(line))
+        return records
+
+    @contextmanager
+    def locked(self, path: Path) -> Iterator[BinaryIO]:
+        """A file of the store, open at its end, that no other thread or process holds until the block ends."""
+        with self.writing():
+            self._make_folder(path.parent)
+            file = path.open("ab")
+        with file:
+            with self.writing():
+                fcntl.flock(file, fcntl.LOCK_EX)
+            yield file
 
     @asynccontextmanager
     async def batch(self) -> AsyncIterator[None]:

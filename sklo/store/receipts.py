@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from sklo.history.work import ToolOutcome
+from sklo.history.calls import ToolOutcome
 from sklo.record import Record
 from sklo.store.changes import Edits
 from sklo.store.objects import Store, digest

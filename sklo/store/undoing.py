@@ -1,218 +1,245 @@
-"""Takes back a sequence of edits. Each path goes from one whole state to another, so an undo can be run again."""
+"""What it takes to take back a sequence of edits. Planning changes nothing, and `reverting` carries the plan out."""
 
-import errno
 import hashlib
 import os
-import shutil
 import stat
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sklo.atomic import TEMPORARY_PREFIX
 from sklo.store import changes
 from sklo.store.changes import Edit
-from sklo.store.objects import Store
 from sklo.store.snapshots import CACHES, NOT_ENTERED, NOT_REGULAR, UNLISTED, Entry, is_cache, same
+from sklo.text import on_disk, storable
 
+UNSURE = "it may be someone else's change; --force takes it back"
+MAY_BE_THE_ONLY_COPY = "it may hold what can't be put back"
 _FOLDER = Entry(mode=0o755, signature=(0, 0, 0))
-_MOST_SYNCED_ONE_BY_ONE = 200
 
 
 @dataclass
 class Plan:
+    moves: list[tuple[str, str]] = field(default_factory=list)
+    """What the run renamed, from its present name to its old one. These come first."""
     steps: list[Edit] = field(default_factory=list)
-    """From what is there now to what is wanted, with each folder ahead of its content."""
+    """From what is there then to what is wanted, with each folder ahead of its content."""
     conflicts: list[str] = field(default_factory=list)
-    """The steps that would take someone else's work."""
+    """The paths at which that would take someone else's work."""
     lost: dict[str, str] = field(default_factory=dict)
-    """What can't be put back, and why."""
+    """What stays as it is, and why."""
 
 
-def plan(root: Path, earlier: Iterable[Edit], undone: Collection[Edit]) -> Plan:
-    """What it takes to get from the folder as it is to its state after `earlier` and before `undone`."""
-    own, overtaken = _own_states(earlier, undone)
-    wanted = {edit.path: edit.before for edit in changes.net(undone)}
-    folder, made = _Folder(root), Plan()
-    for name, target in sorted((_in_the_way(folder, wanted) | wanted).items()):
-        now = folder.look(name, target, *own.get(name, ()))
+@dataclass(slots=True)
+class _Path:
+    name: str
+    target: Entry | None = None
+    own: list[Entry | None] = field(default_factory=list)
+    """The states that the run found or made."""
+    overtaken: bool = False
+    """Whether someone changed it between two of the run's edits."""
+    by_command: bool = False
+    unsure: bool = False
+
+    def takes_work(self, now: Entry | None) -> bool:
+        if now is None:
+            # Someone deleted it, unless an undo was stopped between taking one kind of thing away and making another.
+            return not any(state is None or state.is_folder for state in (self.target, *self.own))
+        return not now.is_folder and (self.overtaken or not any(same(now, state) for state in reversed(self.own)))
+
+
+def plan(root: Path, earlier: Iterable[Edit], undone: Collection[Edit], *, force: bool = False) -> Plan:
+    """From the folder as it is to its state after `earlier` and before `undone`. Only `force` heeds unsure edits."""
+    folder, made, paths = _Folder(root), Plan(), _paths(earlier, undone)
+    for path in [] if force else [path for path in paths.values() if path.unsure]:
+        if not is_cache(path.name) and not same(folder.look(path), path.target):
+            made.lost[path.name] = UNSURE
+        del paths[path.name]
+    _move_folders_back(folder, paths, made)
+    _move_files_back(folder, paths, made)
+    in_the_way, is_anything_gone = _in_the_way(folder, paths), False
+    for name, path in sorted((in_the_way | paths).items()):
+        now, target = folder.look(path), path.target
         if same(now, target) or (target and is_cache(name)):
             continue
+        if now and target and target.masked:
+            now = next((state for state in path.own if state and state.masked and same(now, state)), now)
         if why := _why_not(name, now, target):
             made.lost[name] = why
-            continue
-        made.steps.append(Edit(path=name, before=now, after=target))
-        if _takes_work(now, target, own.get(name, []), name in overtaken):
-            made.conflicts.append(name)
+            is_anything_gone |= bool(target and why != NOT_REGULAR and (not now or now.size < target.size))
+        else:
+            made.steps.append(Edit(path=name, before=now, after=target))
+    if is_anything_gone:  # A command may have packed it up or copied it.
+        added = (step.path for step in made.steps if not step.after and step.before and step.before.size)
+        spared = {name for name in added if name not in in_the_way and paths[name].by_command}
+        made.lost |= dict.fromkeys(sorted(spared), MAY_BE_THE_ONLY_COPY)
+        made.steps = [step for step in made.steps if step.path not in spared]
+    taking = (
+        step.path for step in made.steps if (paths.get(step.path) or in_the_way[step.path]).takes_work(step.before)
+    )
+    made.conflicts += [folder.present_name(name) or name for name in taking]
     return made
 
 
-def _own_states(earlier: Iterable[Edit], undone: Iterable[Edit]) -> tuple[dict[str, list[Entry | None]], set[str]]:
-    """The states that the run found or made, and the paths that someone changed between two of its edits."""
-    own: dict[str, list[Entry | None]] = {}
-    begun, overtaken = set(), set()
+def _paths(earlier: Iterable[Edit], undone: Collection[Edit]) -> dict[str, _Path]:
+    paths = {edit.path: _Path(edit.path, edit.before) for edit in changes.net(undone)}
     for edit in earlier:
-        own.setdefault(edit.path, []).extend((edit.before, edit.after))
+        if path := paths.get(edit.path):
+            path.own += (edit.before, edit.after)
+    begun = set()
     for edit in undone:
-        states = own.setdefault(edit.path, [])
-        if edit.path in begun and not any(same(edit.before, state) for state in reversed(states)):
-            overtaken.add(edit.path)
-        begun.add(edit.path)
-        states += (edit.before, edit.after)
-    return own, overtaken
+        if path := paths.get(edit.path):
+            path.overtaken |= edit.path in begun and not any(same(edit.before, state) for state in reversed(path.own))
+            path.by_command |= edit.by is None
+            path.unsure |= bool(edit.unsure)
+            path.own += (edit.before, edit.after)
+            begun.add(edit.path)
+    return paths
 
 
-def _in_the_way(folder: "_Folder", wanted: dict[str, Entry | None]) -> dict[str, Entry | None]:
+def _move_folders_back(folder: "_Folder", paths: dict[str, _Path], made: Plan) -> None:
+    """A renamed folder goes back whole, with all in it that no snapshot holds."""
+    gone = [name for name, path in paths.items() if path.target and path.target.is_folder and not folder.status(name)]
+    added = folder.by_inode(path for path in paths.values() if gone and not path.target)
+    for name in gone:
+        target = paths[name].target
+        source = added.pop(target.inode or 0, None) if target else None
+        if not source or not folder.is_real(source.name) or folder.status(name) or not folder.has_room_for(name):
+            continue
+        present = source.name
+        inside = {old: name + old[len(present) :] for old in paths if old.startswith(f"{present}/")}
+        is_unentered = target and target.unkept and present.rpartition("/")[2] == name.rpartition("/")[2]
+        if not is_unentered and paths.keys().isdisjoint(inside.values()):
+            continue  # A new folder can have the inode of a deleted one.
+        for old, new in {present: name, **inside}.items():
+            path, there = paths.pop(old), paths.get(new) or _Path(new)
+            path.name, path.target, path.own = new, there.target, [*there.own, *path.own]
+            path.overtaken |= there.overtaken
+            paths[new] = path
+        folder.move(present, name)
+        made.moves.append((present, name))
+
+
+def _move_files_back(folder: "_Folder", paths: dict[str, _Path], made: Plan) -> None:
+    """A file of which no copy was kept goes back to its old name, if it is still as it was."""
+    unkept = [path for path in paths.values() if path.target and path.target.unkept and not path.target.is_folder]
+    astray = folder.by_inode(path for path in paths.values() if unkept and not same(folder.look(path), path.target))
+    sources = {
+        path.name: source
+        for path in unkept
+        if path.target and (source := astray.pop(path.target.inode or 0, None))
+        if same(folder.look(source), path.target) and folder.has_room_for(path.name)
+    }
+    while free := sources.keys() - {source.name for source in sources.values()}:  # Rotated logs take turns.
+        for name in sorted(free):
+            source, now = sources.pop(name), folder.look(paths[name])
+            if now and paths[name].takes_work(now):
+                made.conflicts.append(name)
+            source.own.append(None)
+            folder.move(source.name, name)
+            made.moves.append((source.name, name))
+
+
+def _in_the_way(folder: "_Folder", paths: dict[str, _Path]) -> dict[str, _Path]:
     """What else must change: a missing folder above a wanted path, and all that is inside a folder where a file was."""
-    found: dict[str, Entry | None] = {}
-    for name, target in wanted.items():
-        if target is None or target.unkept:
+    found: dict[str, _Path] = {}
+    for name, path in paths.items():
+        if path.target is None or path.target.unkept:
             continue
         parent = name
         while not folder.is_real(parent := parent.rpartition("/")[0]):
-            found[parent] = _FOLDER
-        if not target.is_folder and folder.is_real(name):
-            found |= {path.relative_to(folder.root).as_posix(): None for path in (folder.root / name).rglob("*")}
+            found[parent] = _Path(parent, _FOLDER)
+        if not path.target.is_folder and folder.is_real(name):
+            top = Path(folder.location(name))
+            inside = (f"{name}/{storable(inner.relative_to(top).as_posix())}" for inner in top.rglob("*"))
+            found |= {inner: _Path(inner) for inner in inside}
     return found
 
 
 def _why_not(name: str, now: Entry | None, target: Entry | None) -> str | None:
     if now and now.is_folder and not target and name.rpartition("/")[2] in UNLISTED - CACHES:
         return NOT_ENTERED
-    return target.unkept if target and not _only_the_mode(now, target) else None
+    if not target or only_the_mode(now, target) or (now and now.masks and now.masks == target.masks):
+        return None
+    return target.unkept
 
 
-def _only_the_mode(now: Entry | None, target: Entry) -> bool:
-    return now is not None and not now.link and same(now.model_copy(update={"mode": target.mode}), target)
-
-
-def _takes_work(now: Entry | None, target: Entry | None, own: list[Entry | None], overtaken: bool) -> bool:
-    if now is None:
-        # Someone deleted it, unless an undo was stopped between taking one kind of thing away and making another.
-        return not any(state is None or state.is_folder for state in (target, *own))
-    return not now.is_folder and (overtaken or not any(same(now, state) for state in reversed(own)))
+def only_the_mode(now: Entry | None, target: Entry) -> bool:
+    if now is None or now.link or now.mode == target.mode:
+        return False
+    return same(now.model_copy(update={"mode": target.mode}), target)
 
 
 class _Folder:
-    """Looks at paths without following a link, not even one that has taken the place of a folder above them."""
+    """The folder as it will be after the moves so far. No link is followed, not even in the place of a folder."""
 
     def __init__(self, root: Path) -> None:
-        self.root = root
+        self._root = str(root)
+        self._moved: dict[str, str | None] = {}
         self._real = {"": True}
 
-    def is_real(self, name: str) -> bool:
-        if name not in self._real:
-            self._real[name] = (status := self._status(name)) is not None and stat.S_ISDIR(status.st_mode)
-        return self._real[name]
+    def move(self, source: str, destination: str) -> None:
+        present = self.present_name(source)
+        for name in [name for name in self._moved if name.startswith(f"{source}/")]:
+            self._moved[destination + name[len(source) :]] = self._moved.pop(name)
+        self._moved |= {source: None, destination: present}
 
-    def _status(self, name: str) -> os.stat_result | None:
+    def present_name(self, name: str) -> str | None:
+        """What will have this name, by the name that it has on disk."""
+        top = name if self._moved else ""
+        while top and top not in self._moved:
+            top = top.rpartition("/")[0]
+        if not top:
+            return name
+        return present + name[len(top) :] if (present := self._moved[top]) else None
+
+    def location(self, name: str) -> str:
+        return f"{self._root}/{on_disk(self.present_name(name) or name)}"
+
+    def status(self, name: str) -> os.stat_result | None:
+        present = self.present_name(name)
+        return None if present is None else self._lstat(present)
+
+    def is_real(self, name: str) -> bool:
+        """Whether it is a folder."""
+        return (present := self.present_name(name)) is not None and self._is_folder(present)
+
+    def has_room_for(self, name: str) -> bool:
+        """Whether no folder is there, and nothing but folders above."""
+        above = [parent.as_posix() for parent in Path(name).parents[:-1]]
+        return not self.is_real(name) and all(self.is_real(parent) or not self.status(parent) for parent in above)
+
+    def by_inode(self, paths: Iterable[_Path]) -> dict[int, _Path]:
+        return {status.st_ino: path for path in paths if (status := self.status(path.name))}
+
+    def _is_folder(self, present: str) -> bool:
+        if present not in self._real:
+            self._real[present] = (status := self._lstat(present)) is not None and stat.S_ISDIR(status.st_mode)
+        return self._real[present]
+
+    def _lstat(self, present: str) -> os.stat_result | None:
         with suppress(OSError):
-            return os.lstat(f"{self.root}/{name}") if self.is_real(name.rpartition("/")[0]) else None
+            return os.lstat(f"{self._root}/{on_disk(present)}") if self._is_folder(present.rpartition("/")[0]) else None
         return None
 
-    def look(self, name: str, *known: Entry | None) -> Entry | None:
-        if (status := self._status(name)) is None:
+    def look(self, path: _Path) -> Entry | None:
+        if (status := self.status(path.name)) is None:
             return None
         mode, signature = stat.S_IMODE(status.st_mode), (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        if unchanged := next((entry for entry in known if entry and entry.signature == signature), None):
+        known = [entry for entry in (path.target, *path.own) if entry]
+        if unchanged := next((entry for entry in known if entry.signature == signature), None):
             return unchanged
         if stat.S_ISDIR(status.st_mode):
             return Entry(mode=mode, signature=(0, 0, 0))
         if stat.S_ISLNK(status.st_mode):
-            return Entry(link=str((self.root / name).readlink()), mode=mode, signature=signature)
+            return Entry(link=storable(str(Path(self.location(path.name)).readlink())), mode=mode, signature=signature)
         if not stat.S_ISREG(status.st_mode):
             return Entry(unkept=NOT_REGULAR, mode=mode, signature=(0, 0, 0))
+        if not any(entry.content and entry.size == status.st_size for entry in known):  # It may be huge.
+            return Entry(unkept="not read", mode=mode, signature=signature, inode=status.st_ino)
         try:
-            with open(f"{self.root}/{name}", "rb", buffering=0) as file:  # noqa: PTH123
+            with open(self.location(path.name), "rb", buffering=0) as file:  # noqa: PTH123
                 content = hashlib.file_digest(file, "sha256").hexdigest()
         except PermissionError:
             return Entry(unkept="unreadable", mode=mode, signature=signature)
-        return Entry(content=content, mode=mode, signature=signature)
-
-
-def carry_out(store: Store, root: Path, steps: list[Edit], keep_in: Path) -> None:
-    """Each file that is replaced or removed goes to `keep_in`. A folder that holds other files stays."""
-    for step in steps:
-        if step.after and step.after.content:
-            store.require(step.after.content)
-    parents = {step.path.rpartition("/")[0] for step in steps}
-    for name in {step.path.rpartition("/")[0] for step in steps if _is_replaced(step)}:
-        (keep_in / name).mkdir(parents=True, exist_ok=True)
-    one_by_one = len(steps) <= _MOST_SYNCED_ONE_BY_ONE
-    with _unlocked(root, parents):
-        for step in reversed(steps):
-            _clear(f"{root}/{step.path}", step, f"{keep_in}/{step.path}")
-        for step in steps:
-            if step.after:
-                _make(store, f"{root}/{step.path}", step.before, step.after, synced=one_by_one)
-    for step in reversed(steps):
-        if step.after and step.after.is_folder:
-            (root / step.path).chmod(step.after.mode)
-    if not one_by_one:
-        os.sync()
-
-
-def _is_replaced(step: Edit) -> bool:
-    now, target = step.before, step.after
-    return now is not None and not now.is_folder and not (target and _only_the_mode(now, target))
-
-
-@contextmanager
-def _unlocked(root: Path, names: Iterable[str]) -> Iterator[None]:
-    """Lets the owner write in these folders for a while."""
-    locked, folder = {}, _Folder(root)
-    for name in sorted(names):
-        if folder.is_real(name) and not os.access(path := root / name, os.W_OK | os.X_OK):
-            locked[path] = stat.S_IMODE(path.stat().st_mode)
-            path.chmod(locked[path] | stat.S_IRWXU)
-    try:
-        yield
-    finally:
-        for path, mode in reversed(locked.items()):
-            if path.is_dir() and not path.is_symlink():
-                path.chmod(mode)
-
-
-def _clear(path: str, step: Edit, kept: str) -> None:
-    """Keeps what is there, and takes it away unless a rename will replace it."""
-    now, target = step.before, step.after
-    if _is_replaced(step):
-        try:
-            os.link(path, kept, follow_symlinks=False)
-        except OSError:  # Another disk, or one without hard links.
-            if now and now.unkept != NOT_REGULAR:
-                shutil.copy2(path, kept, follow_symlinks=False)
-        if target is None or target.is_folder:
-            Path(path).unlink()
-    elif now and now.is_folder and not (target and target.is_folder):
-        try:
-            if is_cache(step.path):
-                shutil.rmtree(path)
-            else:
-                Path(path).rmdir()
-        except OSError as error:
-            if target or error.errno != errno.ENOTEMPTY:
-                raise
-
-
-def _make(store: Store, path: str, now: Entry | None, target: Entry, *, synced: bool) -> None:
-    # Paths stay strings here: pathlib would take a third of the time that a large undo does.
-    temporary = f"{path.rpartition('/')[0]}/{TEMPORARY_PREFIX}undo"
-    if target.is_folder:
-        Path(path).mkdir(exist_ok=True)
-    elif _only_the_mode(now, target):
-        Path(path).chmod(target.mode)
-    else:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)  # noqa: PTH108
-        if target.link:
-            Path(temporary).symlink_to(target.link)
-        else:
-            with open(temporary, "xb") as file:  # noqa: PTH123
-                os.fchmod(file.fileno(), target.mode)
-                store.copy(target.content or "", file)
-                if synced:
-                    file.flush()
-                    os.fsync(file.fileno())
-        os.replace(temporary, path)  # noqa: PTH105
+        return Entry(content=content, mode=mode, signature=signature, inode=status.st_ino)

@@ -12,10 +12,13 @@ from temporalio.service import ConnectConfig, GrpcCompression, ServiceClient, Wo
 
 from sklo.errors import SkloError
 from sklo.home import temporal_port, web_port
+from sklo.proxies import is_loopback
 
 if TYPE_CHECKING:
     from temporalio.client import Client
 
+DUE_WORKFLOW, DUE_PREFIX = "Due", "due-"
+"""What a schedule starts, and what its id has before that of its run."""
 RUN_WORKFLOW = "AgentRun"
 INSPECT_WORKFLOW = "Inspection"
 TASK_TIMEOUT = timedelta(seconds=5)
@@ -24,7 +27,6 @@ OUTAGE_SECONDS = 120
 """How long a command that follows a run or an eval waits for the server to come back."""
 
 _CONNECT_TIMEOUT = timedelta(seconds=10)
-_LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 _PLAIN_SETTINGS = {"TEMPORAL_ADDRESS": "target_host", "TEMPORAL_NAMESPACE": "namespace"}
 
 
@@ -51,7 +53,7 @@ class Connection:
         settings: dict[str, Any] = {**_settings(), "target_host": address()}
         settings["runtime"] = _quiet_runtime() if quiet else None
         namespace = settings.pop("namespace", None) or "default"
-        compression = GrpcCompression.NONE if address().rpartition(":")[0] in _LOOPBACK else GrpcCompression.GZIP
+        compression = GrpcCompression.NONE if is_loopback(address()) else GrpcCompression.GZIP
         config = ConnectConfig(
             **settings, identity=identity, connect_timeout=_CONNECT_TIMEOUT, grpc_compression=compression
         )
@@ -120,4 +122,4 @@ def web_url() -> str | None:
     host, _, port = address().rpartition(":")
     if is_embedded():
         return f"http://127.0.0.1:{web_port()}"
-    return f"http://{host}:{int(port) + 1000}" if host in _LOOPBACK and port.isdecimal() else None
+    return f"http://{host}:{int(port) + 1000}" if is_loopback(address()) and port.isdecimal() else None

@@ -46,7 +46,7 @@ class ScriptedModel:
     def settings(self, provider: Provider = "openai") -> Layer:
         """Run settings that point each scripted role here, and label the run as scripted."""
         endpoint = self.url + ("/v1" if provider.startswith("openai") else "")
-        roles = [name for name in self.scripts if name in ("planner", "worker", "validator")]
+        roles = [name for name in self.scripts if name in ("planner", "worker", "validator", "expert")]
         connection = {"provider": provider, "endpoint": endpoint}
         return {"scripted": True, "roles": {role: {**connection, "model": _PREFIX + role} for role in roles}}
 

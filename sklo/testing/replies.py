@@ -16,6 +16,8 @@ class Reply:
     output_tokens: int | None = None
     seconds: float = 0
     """How long the reply takes to stream."""
+    odds: Mapping[str, float] | None = None
+    """The likeliest first tokens, for a request that asks for probabilities. The text counts as one token."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,11 @@ class Request:
             {"role": "tool", "content": item["output"]} if "output" in item else {"role": "assistant", **item}
             for item in self.json["input"]
         ]
+
+    @property
+    def kind(self) -> str | None:
+        """Which sort of short question it is, whatever its wording. None for an ordinary round."""
+        return self.headers.get("x-sklo-question")
 
     @property
     def prompt(self) -> str:

@@ -1,6 +1,7 @@
 """A scripted reply in each provider's streaming format."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterator
 
@@ -19,12 +20,20 @@ def _event(data: object, name: str = "") -> bytes:
     return ((f"event: {name}\n" if name else "") + f"data: {json.dumps(data)}\n\n").encode()
 
 
+def _logprobs(reply: Reply) -> list[object]:
+    top = {token: math.log(probability) for token, probability in (reply.odds or {}).items()}
+    rivals = [{"token": token, "logprob": logprob} for token, logprob in top.items()]
+    return [{"token": reply.text, "logprob": top.get(reply.text, max(top.values())), "top_logprobs": rivals}]
+
+
 def _ollama(reply: Reply, read: int, written: int) -> Iterator[bytes]:
     messages: list[dict[str, object]] = [{"thinking": piece} for piece in _pieces(reply.reasoning, reply)]
     messages += [{"content": piece} for piece in _pieces(reply.text, reply)]
     messages += [{"tool_calls": [{"function": {"name": name, "arguments": args}}]} for name, args in reply.calls]
     for message in messages:
         yield json.dumps({"message": {"role": "assistant", "content": "", **message}, "done": False}).encode() + b"\n"
+    if reply.odds:
+        yield json.dumps({"logprobs": _logprobs(reply), "done": False}).encode() + b"\n"
     counts = {"prompt_eval_count": read, "eval_count": written, "eval_duration": int(reply.seconds * 1e9)}
     yield json.dumps({"done": True, "done_reason": "stop", **counts}).encode() + b"\n"
 
@@ -39,6 +48,8 @@ def _openai(reply: Reply, read: int, written: int) -> Iterator[bytes]:
         deltas += [{"tool_calls": [{"index": index, "function": {"arguments": piece}}]} for piece in rest]
     for delta in deltas:
         yield _event({"choices": [{"index": 0, "delta": delta}]})
+    if reply.odds:
+        yield _event({"choices": [{"index": 0, "delta": {}, "logprobs": {"content": _logprobs(reply)}}]})
     ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if reply.calls else "stop"}
     usage = {"prompt_tokens": read, "completion_tokens": written}
     yield _event({"choices": [ending]}) + _event({"choices": [], "usage": usage}) + b"data: [DONE]\n\n"

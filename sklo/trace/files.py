@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sklo.history import events as ev
-from sklo.history.work import ArtifactReport
+from sklo.history.checks import ArtifactReport
 from sklo.record import Ref
 from sklo.store import Store
 from sklo.store.snapshots import Snapshot

@@ -13,25 +13,19 @@ from temporalio.api.history.v1 import HistoryEvent
 
 from sklo.history import events as ev
 from sklo.history import operations as ops
-from sklo.history.signals import interpret
+from sklo.history.calls import ToolRequest
+from sklo.history.checkpoints import CheckpointRequest, FinishRequest
+from sklo.history.checks import Assertions, AssertRequest, Recheck
+from sklo.history.inquiries import Drafted
+from sklo.history.review import Reviewed, Sourced, with_answers
+from sklo.history.rounds import Fault, ModelRequest, ModelResult, Position, Progress
+from sklo.history.setup import Prepared, Resume
 from sklo.history.state import RunState
-from sklo.history.work import (
-    Assertions,
-    AssertRequest,
-    CheckpointRequest,
-    Fault,
-    FinishRequest,
-    ModelRequest,
-    ModelResult,
-    Position,
-    Prepared,
-    Progress,
-    Recheck,
-    Resume,
-    ToolRequest,
-)
-from sklo.record import Failure, Record, Ref
+from sklo.record import Body, Failure, Record, Ref
+from sklo.temporal import DUE_PREFIX
 from sklo.trace.skipped import skipped_assertions
+from sklo.upgrades.executions import signal_of
+from sklo.upgrades.formats import FORMAT
 
 R = TypeVar("R", bound=Record)
 _LOST = Fault(kind="transient", message="the worker was lost during this attempt, perhaps before it was sent")
@@ -72,6 +66,8 @@ class Trace:
         self.events: list[ev.Event] = []
         self.prepared: Prepared | None = None
         self.executions: list[str] = []
+        self.format = FORMAT
+        """Of the execution that is being fed."""
         self.input: Any = None
         self.origin: Resume | None = None
         """What the first execution began from, if not from nothing."""
@@ -79,6 +75,13 @@ class Trace:
         """The workflow that started it, such as an eval."""
         self.answers: dict[str, bool] = {}
         """Whether each signal was granted, by the answer that stands."""
+        self.values: dict[str, Body] = {}
+        """Each artifact's latest values, with their sources."""
+        self.reviewed: list[Reviewed] = []
+        """People's answers that stand."""
+        self.audited: list[Reviewed] = []
+        """Those that were given to an audit."""
+        self._in_audit = False
         self.pending: dict[int, Scheduled] = {}
         """The activities that have not ended, by the id of the event that scheduled each."""
         self.stalled: str | None = None
@@ -96,6 +99,11 @@ class Trace:
         kind = event.WhichOneof("attributes") or ""
         if handle := _ON_EVENT.get(kind.removesuffix("_event_attributes")):
             handle(self, getattr(event, kind), event.event_time.ToDatetime(UTC), event)
+
+    @property
+    def every_execution(self) -> tuple[str, ...]:
+        """Also those that Temporal has expired."""
+        return tuple(dict.fromkeys([*(self.origin.earlier if self.origin else ()), *self.executions]))
 
     @property
     def in_flight(self) -> Scheduled | None:
@@ -159,17 +167,21 @@ class Trace:
         self.executions.append(started.original_execution_run_id)
         self.input, self.pending, self._abandoned = given, {}, set()
         if resume:
-            self._last_state = resume.state
+            self._last_state, self.values = resume.state, dict(resume.state.values)
+            self.reviewed = list(resume.state.reviewed)
+            self._in_audit = resume.audit or (self._in_audit and not resume.state.reviews)
             self.answers = {name: answer.granted for name, answer in resume.state.signals.items()}
             self.records += [resume.state.worker.transcript, resume]
         if not self.events:
             self.origin, self.parent = resume, started.parent_workflow_execution.workflow_id or None
+            self.parent = None if self.parent == DUE_PREFIX + self.id else self.parent
             config = given if isinstance(given, dict) else {}
             self._add(ev.RunCreated(config=config, forked_from=resume.origin if resume else None), time)
             if resume:
                 self._inherit(resume, time)
         elif resume and resume.reason == "retry":
-            self._add(ev.RunRetried(), time)
+            reason = "correction" if resume.state.reviews else "audit" if resume.audit else "retry"
+            self._add(ev.RunRetried.model_validate({"reason": reason}), time)
 
     def _inherit(self, resume: Resume, time: datetime) -> None:
         """A fork begins with a plan and a memory. So does a run whose first executions are past their retention."""
@@ -196,6 +208,9 @@ class Trace:
             if isinstance(note, ev.RunFinished):
                 self._add_lost_attempts()
                 note = self._credited(note)
+            elif isinstance(note, ev.ReviewTaken):
+                self.reviewed = with_answers(self.reviewed, note.answers)
+                self.audited = with_answers(self.audited, note.answers if self._in_audit else ())
             elif isinstance(note, ev.ApprovalRequested):
                 self._answered_calls.discard(note.call_id)
             self._add(note, time)
@@ -213,8 +228,8 @@ class Trace:
         )
         return ending.model_copy(update={"assurance": f"{unasked} {ending.assurance or ''}".rstrip()})
 
-    def _on_workflow_execution_signaled(self, signaled: Any, time: datetime, _: HistoryEvent) -> None:
-        signal = interpret(signaled.signal_name, [payload.data for payload in signaled.input.payloads])
+    def _on_workflow_execution_signaled(self, signaled: Any, time: datetime, event: HistoryEvent) -> None:
+        signal = signal_of(event, self.format)
         asking = next((task for task in self.pending.values() if task.name == ops.CALL_MODEL.name), None)
         circumstances = {
             "sender": signal.sender or signaled.identity or None,
@@ -325,6 +340,13 @@ class Trace:
             skipped = skipped_assertions(self.prepared.config, result) if self.prepared else {}
             self._add(ev.AssertionsChecked(**dict(result), skipped=skipped, turn=request.turn), time)
 
+    def _did_draft(self, _request: Any, result: Drafted, *_: Any) -> None:
+        if result.file and result.file.values:
+            self.values[result.file.artifact.path] = result.file.values
+
+    def _did_find_sources(self, _request: Any, result: Sourced, *_: Any) -> None:
+        self.values |= result.values
+
     def _did_baseline(self, request: CheckpointRequest, result: Any, scheduled: Scheduled, _: datetime) -> None:
         if not request.state.turn:
             self._checkpoints[0] = (scheduled, result.snapshot)
@@ -383,6 +405,8 @@ _ON_RESULT: dict[str, Callable[[Trace, Any, Any, Scheduled, datetime], None]] = 
     ops.COMPACT.name: Trace._did_compact,
     ops.ASSERT.name: Trace._did_check_assertions,
     ops.RECHECK.name: Trace._did_check_assertions,
+    ops.DRAFT.name: Trace._did_draft,
+    ops.FIND_SOURCES.name: Trace._did_find_sources,
     ops.BASELINE.name: Trace._did_baseline,
     ops.CHECKPOINT.name: Trace._did_checkpoint,
 }

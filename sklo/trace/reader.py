@@ -16,7 +16,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from sklo.history import operations as ops
 from sklo.history.events import ProviderRequest
-from sklo.history.work import ModelRequest, Progress
+from sklo.history.rounds import ModelRequest, Progress
 from sklo.temporal import RUN_WORKFLOW, Namespace
 from sklo.temporal.large_payloads import make_whole
 from sklo.trace.projection import Trace, start_input

@@ -6,8 +6,13 @@ from typing import Literal
 from pydantic import BaseModel
 
 from sklo.errors import RunError
-from sklo.history import inquiries, work
+from sklo.history import inquiries
+from sklo.history.calls import ToolOutcome
+from sklo.history.checkpoints import Checkpoint, Finished
+from sklo.history.checks import ArtifactReport, Assertions, Exhibit
 from sklo.history.messages import Transcript
+from sklo.history.rounds import ModelResult, Progress
+from sklo.history.setup import Prepared, Resume
 from sklo.history.state import Conversation, Help
 from sklo.record import Body, Ref
 from sklo.store import Store
@@ -16,6 +21,7 @@ from sklo.store.requests import Quote, StoredRequest
 from sklo.store.sightings import Seen
 from sklo.store.snapshots import Snapshot
 from sklo.store.transcripts import Link
+from sklo.trace import journal
 from sklo.trace.projection import Trace
 
 Kind = Literal["blob", "link", "request", "snapshot", "edits", "seen"]
@@ -31,8 +37,9 @@ class References:
         self._seen: set[_Reference] = set()
         self._store, self._read_all = store, read_all
 
-    def add(self, trace: Trace, in_flight: work.Progress | None = None) -> None:
+    def add(self, trace: Trace, in_flight: Progress | None = None) -> None:
         pending = list(_within([*trace.records, in_flight]))
+        pending += [("edits", line.edits) for line in journal.lines(trace, self._store)]
         while pending:
             kind, ref = reference = pending.pop()
             if ref and reference not in self._seen:
@@ -54,10 +61,12 @@ class References:
             case "seen":
                 return [("seen", self._store.load(Seen, ref).earlier)]
             case "snapshot":
-                return [("blob", entry.content) for entry in self._store.load(Snapshot, ref).entries.values()]
+                snapshot = self._store.load(Snapshot, ref)
+                return [("blob", e.content or e.masked) for e in (snapshot.entries | snapshot.unkept).values()]
             case "edits":
                 edits = self._store.load(Edits, ref).edits
-                return [("blob", entry.content) for edit in edits for entry in (edit.before, edit.after) if entry]
+                entries = (entry for edit in edits for entry in (edit.before, edit.after) if entry)
+                return [("blob", entry.content or entry.masked) for entry in entries]
         if self._read_all:
             self._store.get(ref)
         return []
@@ -75,28 +84,29 @@ def _within(value: object) -> Iterator[_Reference]:
             yield from (("link", head) for head in value.compacted)
         case Help():
             yield "link", value.answers
-        case work.Progress():
+        case Progress():
             yield "request", value.request
-        case work.Prepared():
+        case Prepared():
             yield "blob", value.setup
-        case work.ModelResult():
+        case ModelResult():
             yield "blob", value.response
-        case work.ToolOutcome():
+        case ToolOutcome():
             yield from (("blob", image) for image in value.images or ())
             yield from (("edits", value.edits), ("seen", value.seen))
-        case work.Finished():
+        case Finished():
             yield "edits", value.edits
-        case work.ArtifactReport():
+        case ArtifactReport():
             yield from (("blob", value.text), ("blob", value.statements))
-        case work.Exhibit():
+        case Exhibit():
             yield "blob", value.text
-        case work.Assertions():
+        case Assertions():
             yield "blob", value.all_violations
-        case work.Checkpoint():
+        case Checkpoint():
             yield "snapshot", value.snapshot
-        case work.Resume():
+        case Resume():
             yield from (("snapshot", value.state.snapshot), ("snapshot", value.state.baseline), ("blob", value.inherit))
             yield "seen", value.state.seen
     children = [item for _, item in value] if isinstance(value, BaseModel) else value
+    children = list(children.values()) if isinstance(children, dict) else children
     for child in children if isinstance(children, list | tuple) else ():
         yield from _within(child)

@@ -1,16 +1,19 @@
 """A run's report: where it stands, folded from its events."""
 
 import json
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Literal, cast
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from sklo.errors import RunError
 from sklo.history import events as ev
-from sklo.history.grounding import Unsupported
+from sklo.history.grounding import Unsupported, Violation
 from sklo.history.notifications import Notified
+from sklo.history.review import Value, Values
+from sklo.history.setup import Origin
 from sklo.history.state import Spent
-from sklo.history.work import Origin, Violation
 from sklo.record import Body, Failure, JsonObject, Record, RoleName
 from sklo.store import Store
 from sklo.store.changes import Change
@@ -21,6 +24,7 @@ from sklo.trace.projection import Trace
 from sklo.trace.reader import Live
 
 Status = Literal["running", "waiting", "completed", "failed", "cancelled"]
+Wait = ev.SignalAwaited | ev.ApprovalRequested | ev.ReviewRequested
 NO_WORKER = "No worker is taking this run's work. Start one with `sklo up` or `sklo-worker`."
 
 
@@ -32,6 +36,8 @@ class ArtifactStatus(Record):
     violations: tuple[Violation, ...] = ()
     unsupported: tuple[Unsupported, ...] = ()
     """Its literals that are in no evidence."""
+    values: tuple[Value, ...] = ()
+    """Of a structured file, each value with who gave it and its source. One that is in doubt is not among them."""
 
 
 class StepStatus(Record):
@@ -63,10 +69,14 @@ class Report(BaseModel):
     memory: dict[str, str] = Field(default_factory=dict)
     artifacts: list[ArtifactStatus] = Field(default_factory=list)
     changes: list[Change] = Field(default_factory=list)
+    undone: bool = False
+    """Whether `sklo undo` has since taken back any of them."""
     violations: tuple[Violation, ...] = ()
     """All that the last checks found, unread inputs and failed commands included."""
     verdict: JsonObject | None = None
     warnings: tuple[str, ...] = ()
+    sent_to: tuple[str, ...] = ()
+    """The other machines that have got some of the run's text."""
     forked_from: Origin | None = None
     continues: str | None = None
     started: str
@@ -91,7 +101,9 @@ def report(trace: Trace, store: Store, live: Live | None = None) -> Report:
         artifacts=[ArtifactStatus(path=a.path) for a in trace.prepared.config.artifacts] if trace.prepared else [],
         guided=bool(trace.origin and trace.origin.state.guided),
         changes=journal.changed(trace, store),
+        undone=any(undo.run == trace.id for undo in journal.undos(trace, store)),
         warnings=warnings(trace),
+        sent_to=_sent_to(trace, live),
         forked_from=created.forked_from,
         continues=trace.origin.continues if trace.origin else None,
         started=created.time or "",
@@ -100,6 +112,7 @@ def report(trace: Trace, store: Store, live: Live | None = None) -> Report:
     )
     for event in trace.events:
         _apply(folded, event, store)
+    _add_values(folded, trace, store)
     if folded.is_open:
         folded.waiting_for = _describe_wait(awaited(trace), store)
         folded.status = "waiting" if folded.waiting_for else "running"
@@ -107,6 +120,27 @@ def report(trace: Trace, store: Store, live: Live | None = None) -> Report:
     end = datetime.fromisoformat(folded.finished) if folded.finished else datetime.now(UTC)
     folded.seconds = round((end - datetime.fromisoformat(folded.started)).total_seconds(), 3)
     return folded
+
+
+def _sent_to(trace: Trace, live: Live | None) -> tuple[str, ...]:
+    events = [*trace.events, live.request if live else None]
+    users = [str(event.role) for event in events if isinstance(event, ev.ProviderRequest)]
+    users += [event.name for event in events if isinstance(event, ev.ToolReturned)]
+    users += ["notify" for record in trace.records if isinstance(record, Notified)]
+    hosts = trace.prepared.other_hosts if trace.prepared else {}
+    return tuple(dict.fromkeys(host for user in users for host in hosts.get(user, ())))
+
+
+def _add_values(folded: Report, trace: Trace, store: Store) -> None:
+    by_path = {artifact.path: artifact for artifact in folded.artifacts}
+    doubts = waiting.doubts if isinstance(waiting := awaited(trace), ev.ReviewRequested) else ()
+    doubted = {(doubt.artifact, doubt.pointer) for doubt in doubts}
+    for path, body in trace.values.items():
+        with suppress(RunError):  # `sklo verify` says what the store has lost.
+            recorded = Values.model_validate_json(store.text(body)).values
+            values = tuple(value for value in recorded if (path, value.pointer) not in doubted)
+            by_path[path] = by_path.get(path, ArtifactStatus(path=path)).model_copy(update={"values": values})
+    folded.artifacts = list(by_path.values())
 
 
 def _budget_used(trace: Trace) -> dict[str, Allowance]:
@@ -171,7 +205,7 @@ def ending(trace: Trace) -> ev.RunFinished | None:
     return last if isinstance(last := trace.events[-1], ev.RunFinished) else None
 
 
-def awaited(trace: Trace) -> ev.SignalAwaited | ev.ApprovalRequested | None:
+def awaited(trace: Trace) -> Wait | None:
     """What the run needs of a person. An answer counts once it is in history, even if no worker has seen it."""
     answers: list[ev.SignalReceived] = []
     for event in reversed(trace.events):
@@ -182,12 +216,18 @@ def awaited(trace: Trace) -> ev.SignalAwaited | ev.ApprovalRequested | None:
                 continue
             case ev.SignalAwaited():
                 return None if any(a.kind == "signal" and a.name == event.name for a in answers) else event
+            case ev.ReviewRequested():
+                return None if any(answer.kind == "review" for answer in answers) else event
             case ev.ApprovalRequested():
                 decided = any(a.kind == "approval" and a.call_id in (None, event.call_id) for a in answers)
                 return None if decided else event
             case _:
                 return None
     return None
+
+
+def is_in_review(trace: Trace) -> bool:
+    return isinstance(awaited(trace), ev.ReviewRequested)
 
 
 def doing(trace: Trace, live: Live) -> str | None:
@@ -205,7 +245,7 @@ def doing(trace: Trace, live: Live) -> str | None:
     return trace.in_flight.summary if trace.in_flight else None
 
 
-def _describe_wait(event: ev.SignalAwaited | ev.ApprovalRequested | None, store: Store) -> JsonObject | None:
+def _describe_wait(event: Wait | None, store: Store) -> JsonObject | None:
     def text(body: Body | None) -> str | None:
         return whole_text(body, store) if body else None
 
@@ -220,6 +260,8 @@ def _describe_wait(event: ev.SignalAwaited | ev.ApprovalRequested | None, store:
         case ev.SignalAwaited(held_call=call):
             waiting: JsonObject = {"kind": "signal", "name": event.name, "summary": event.summary}
             return waiting | {"held_call": held(call) if call else None, "diff": text(call.diff) if call else None}
+        case ev.ReviewRequested():
+            return {"kind": "review", "doubts": [doubt.model_dump(mode="json") for doubt in event.doubts]}
         case ev.ApprovalRequested():
             return {"kind": "approval", **held(event), "diff": text(event.diff), "reason": event.reason}
     return None

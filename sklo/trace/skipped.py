@@ -1,7 +1,7 @@
 """The assertions that were due on an artifact and didn't run, because an earlier one left nothing to check."""
 
 from sklo.config import Artifact, RunConfig
-from sklo.history.work import ArtifactReport, Assertions
+from sklo.history.checks import ArtifactReport, Assertions
 
 
 def skipped_assertions(config: RunConfig, checked: Assertions) -> dict[str, tuple[str, ...]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from temporalio.api.workflow.v1 import WorkflowExecutionInfo
+from temporalio.service import RPCError, RPCStatusCode
 
 if TYPE_CHECKING:
     from temporalio.client import Client
@@ -45,7 +46,12 @@ class SweepReader(Generic[T]):
         described = await self._client.get_workflow_handle(self._id).describe()
         stretches = [await self._stretch(described.run_id, described.history_length)]
         while stretches[-1].previous:
-            stretches.append(await self._stretch(stretches[-1].previous, None))
+            try:
+                stretches.append(await self._stretch(stretches[-1].previous, None))
+            except RPCError as error:
+                if error.status != RPCStatusCode.NOT_FOUND:
+                    raise
+                break  # Temporal has expired it, and so all before it.
         return Swept(
             described.raw_info,
             {run for stretch in stretches for run in stretch.started},

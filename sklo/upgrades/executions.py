@@ -1,8 +1,4 @@
-"""The format of a run's history, and what passes from an execution of an older format to the one that replaces it.
-
-Workflow code runs only histories of its own format. An open run of an older one is *handed over*: Temporal resets it
-to its first task, and the new execution begins by rebuilding the state that the old one had reached.
-"""
+"""What a history tells of its execution: its format, and the executions that were handed over to it."""
 
 import json
 from collections.abc import Sequence
@@ -10,77 +6,37 @@ from collections.abc import Sequence
 from temporalio.api.enums.v1 import WorkflowTaskFailedCause
 from temporalio.api.history.v1 import HistoryEvent
 
-from sklo.history.events import PlanCreated
-from sklo.history.messages import ToolCall
-from sklo.history.operations import Operation
-from sklo.history.state import Claim, Decision
-from sklo.history.work import Resume, ToolOutcome
-from sklo.record import Record
-from sklo.text import clip
+from sklo.history.events import SignalReceived
+from sklo.history.signals import interpret
+from sklo.upgrades.formats import FORMAT, PATCH_PREFIX
 
-FORMAT = 2
-"""Raised by a release that changes what AgentRun does. `sklo.upgrades.rebuild` must then read the format before it."""
-FORMAT_SINCE = (0, 2, 0)
-"""The first version that writes this format."""
-PATCH_PREFIX = "format-"
-PATCH = f"{PATCH_PREFIX}{FORMAT}"
 REASON = "Handed over to a newer version of Sklo"
 """What tells a hand-over from a person's own reset. Histories hold it, so it never changes."""
-
-
-class BegunCall(Record):
-    """How far the old execution had come with a call."""
-
-    call: ToolCall
-    cleared: bool = False
-    """Whether it was past the gates and the approval."""
-    refusal: str | None = None
-    outcome: ToolOutcome | None = None
-
-
-class Handover(Record):
-    """Where the old execution stood."""
-
-    resume: Resume
-    begun: tuple[BegunCall, ...] = ()
-    held_call: str | None = None
-    decision: Decision | None = None
-    """On the held call, if no worker has seen it."""
-    write: ToolCall | None = None
-    """The runtime's own write, which is to be made before anything else."""
-    claim: Claim | None = None
-    """What ends the open turn, if the model has no more to say in it."""
-    checkpoint_due: bool = False
-    cancelled: bool = False
-
-
-class HandoverResult(Record):
-    handover: Handover | None = None
-    """None if the reset was a person's."""
-    plan: PlanCreated | None = None
-    """The planner's reply, if the old execution had not come to note it."""
-    shared_signals: int = 0
-    """How many signals both histories begin with. The state has them already."""
-
-
-HAND_OVER = Operation("hand_over", Record, HandoverResult)
-
-
-def failed_write(outcome: ToolOutcome) -> str:
-    """What the worker is told of a write that the runtime made for it, since its transcript doesn't show the call."""
-    return f"Writing a file failed. {clip(outcome.output.text, 2000)}"
 
 
 def first_task(events: Sequence[HistoryEvent]) -> HistoryEvent | None:
     return next((event for event in events if event.HasField("workflow_task_completed_event_attributes")), None)
 
 
-def is_older(events: Sequence[HistoryEvent]) -> bool:
-    """Whether a run's history, or its first page, is of an older format. Until a worker has begun it, it has none."""
+def format_of(events: Sequence[HistoryEvent]) -> int:
+    """Of an execution's history, or its first page. One that no worker has begun will be of today's."""
     details = [event.marker_recorded_event_attributes.details for event in events]
     patches = [json.loads(found["patch-data"].payloads[0].data)["id"] for found in details if "patch-data" in found]
     formats = [int(patch.removeprefix(PATCH_PREFIX)) for patch in patches if patch.startswith(PATCH_PREFIX)]
-    return first_task(events) is not None and max(formats, default=1) < FORMAT
+    return max(formats, default=1) if first_task(events) else FORMAT
+
+
+def is_older(events: Sequence[HistoryEvent]) -> bool:
+    return format_of(events) < FORMAT
+
+
+def signal_of(event: HistoryEvent, history_format: int) -> SignalReceived:
+    """What a signal meant to the execution that got it. Up to format 2, whatever didn't refuse was a yes."""
+    sent = event.workflow_execution_signaled_event_attributes
+    signal = interpret(sent.signal_name, [payload.data for payload in sent.input.payloads])
+    if signal.kind != "unclear" or history_format > 2:
+        return signal
+    return signal.model_copy(update={"kind": "approval" if signal.name == "approve" else "signal", "granted": True})
 
 
 def is_hand_over(event: HistoryEvent) -> bool:
@@ -98,3 +54,19 @@ def replaced(events: Sequence[HistoryEvent]) -> list[str]:
 def shared(events: Sequence[HistoryEvent]) -> int:
     """How many events an execution begins with that are copies of the one that it replaced."""
     return max((number for number, event in enumerate(events) if is_hand_over(event)), default=0)
+
+
+def has_taken_over(events: Sequence[HistoryEvent]) -> bool:
+    """Whether an execution that replaced another has come as far as taking its state."""
+    memos = (event.workflow_properties_modified_event_attributes.upserted_memo.fields for event in events)
+    return any(json.loads(memo["note"].data)["type"] == "run.handed_over" for memo in memos if "note" in memo)
+
+
+def signals_in(events: Sequence[HistoryEvent], start: int = 0) -> list[SignalReceived]:
+    """Those of an execution's signals that come at `start` or after it."""
+    its_format, kind = format_of(events), "workflow_execution_signaled_event_attributes"
+    return [signal_of(event, its_format) for event in events[start:] if event.WhichOneof("attributes") == kind]
+
+
+def is_cancelled(events: Sequence[HistoryEvent]) -> bool:
+    return any(event.HasField("workflow_execution_cancel_requested_event_attributes") for event in events)

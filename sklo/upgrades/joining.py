@@ -6,12 +6,15 @@ from datetime import UTC
 from temporalio.api.history.v1 import HistoryEvent
 
 from sklo.trace.projection import Trace
-from sklo.upgrades.executions import HAND_OVER, REASON, HandoverResult, shared
+from sklo.upgrades.executions import REASON, format_of, shared
+from sklo.upgrades.records import HAND_OVER, HandoverResult
 
 
 def feed(trace: Trace, execution: str, events: Sequence[HistoryEvent]) -> None:
     """Feeds an execution's next events, without the copies that it begins with and the termination of a hand-over."""
     known = trace.executions[:]
+    if events and events[0].event_id == 1:
+        trace.format = format_of(events)
     for event in events[shared(events) if trace.events else 0 :]:
         if event.workflow_execution_terminated_event_attributes.reason == REASON:
             trace.interrupt()

@@ -25,9 +25,11 @@ from temporalio.api.workflowservice.v1 import (
 )
 from temporalio.service import RPCError
 
+from sklo.client import schedules
 from sklo.client.runs import Runs, list_executions
 from sklo.temporal import RUN_WORKFLOW
-from sklo.upgrades.executions import FORMAT_SINCE, PATCH, REASON, first_task, is_older
+from sklo.upgrades.executions import REASON, first_task, is_older
+from sklo.upgrades.formats import FORMAT_SINCE, PATCH
 
 log = structlog.get_logger()
 
@@ -60,6 +62,8 @@ class Sweeper:
     async def keep_sweeping(self) -> None:
         """Temporal's list of runs lags, so one sweep may miss some."""
         pause = 1
+        with _postponing():
+            await schedules.upgrade(self._runs.client, self._task_queue)
         while True:
             await asyncio.sleep(pause := min(pause * 2, _LONGEST_PAUSE))
             with _postponing():

@@ -5,10 +5,10 @@ from sklo import settings
 from sklo.batches import batches
 from sklo.services.notices import Notices
 from sklo.testing import call, turn
-from tests.harness import DONE, until
+from tests.harness import DONE, expire_first_execution, until
 
 
-async def test_a_batch_outlives_its_worker_and_carries_a_waiting_item_to_its_next_execution(sklo, workers):
+async def test_a_batch_outlives_its_worker_and_its_first_execution_with_an_item_waiting(sklo, workers):
     for number in range(52):
         (sklo.work / f"{number:02}.txt").write_text(f"Order {number}\n")
 
@@ -29,6 +29,11 @@ async def test_a_batch_outlives_its_worker_and_carries_a_waiting_item_to_its_nex
     await workers.start("second")
     report = await until(lambda: stands(status=lambda status: status != "running"), 300)
     assert (report.status, report.done) == ("waiting", 51)
+
+    await expire_first_execution(sklo, batch.id)
+    batch = batches.Batch(sklo.runs, batch.id)
+    assert (await batch.report()).items[1:] == report.items[1:]
+    assert (await batch.report()).status == "waiting"
 
     await sklo.runs.client.get_workflow_handle(report.items[0].run).signal("GO")
     report = await until(lambda: stands(is_open=lambda is_open: not is_open))

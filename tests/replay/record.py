@@ -15,14 +15,16 @@ import sys
 from pathlib import Path
 
 from sklo import __version__
+from sklo.client import reviews
+from sklo.client.runs import Runs
 from sklo.evals import evals, suite
-from sklo.runs import Runs
 from sklo.services.notices import Notices
 from sklo.testing import Raw, Reply, call, fail_verdict, pass_verdict, say, turn, write
 from sklo.trace.references import References
 from tests.harness import DONE, ROOT, TEXT, Driver, Stack, until
 from tests.replay.recording import RECORDED, Recording
 from tests.suites import write_task
+from tests.workflows.test_review import UNSURE, bill
 
 FOLDER = Path("/tmp/sklo-recording")
 WAIT = turn("wait", "May I?", signal="GO", memory={"host": "zeus"})
@@ -31,6 +33,7 @@ PAY = call("run_command", command="echo paid >> ledger.txt")
 
 async def repair(sklo):
     worker = [DONE, Reply(text="Finished!"), turn("continue"), write("out.md", TEXT), DONE]
+    worker += [write("out.md", f"{TEXT}It was on 4 May.\n"), DONE]
     verdicts = [fail_verdict("out.md", "It names no date."), pass_verdict()]
     await sklo.run(worker, planner=[say(steps=["Write it."])], validator=verdicts, artifacts=["out.md"])
 
@@ -142,6 +145,18 @@ async def open_after_continue_as_new(sklo):
     await sklo.runs.say(await sklo.trace(), "Still there?")
 
 
+async def open_in_review(sklo):
+    await sklo.start(UNSURE, **bill(sklo))
+    await sklo.waiting()
+
+
+async def corrected(sklo):
+    await open_in_review(sklo)
+    for total in (120, 121):
+        await reviews.answer(sklo.runs, sklo.reader, {"/total": total})
+        await sklo.wait()
+
+
 async def open_trial(sklo):
     """A run of an eval, and the eval, after one trial has been scored."""
     for name in ("first", "second"):
@@ -183,6 +198,7 @@ def without_paths(fields):
 SCENARIOS = [
     *(repair, waiting, approval, guidance, continue_as_new, cancel_and_retry, calls, checks, planner, compaction),
     *(wrap_up, ask, failed, fork, still_open, open_held_call, open_after_continue_as_new, open_trial),
+    *(open_in_review, corrected),
 ]
 
 

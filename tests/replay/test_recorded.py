@@ -1,6 +1,6 @@
 """Runs that this and earlier versions recorded must go on opening, and those of this format replaying.
 
-If a change to the workflow breaks one, guard it with `workflow.patched`, or raise `sklo.upgrades.executions.FORMAT`.
+If a change to the workflow breaks one, guard it with `workflow.patched`, or raise `sklo.upgrades.formats.FORMAT`.
 """
 
 import gzip
@@ -18,7 +18,7 @@ from sklo.store import Store
 from sklo.temporal.payloads import CONVERTER
 from sklo.trace.bodies import Bodies
 from sklo.trace.report import report
-from sklo.upgrades.executions import FORMAT_SINCE
+from sklo.upgrades.formats import FORMAT_SINCE
 from tests.harness import DONE
 from tests.replay.recording import RECORDED, Recording
 

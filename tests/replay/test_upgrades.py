@@ -1,4 +1,4 @@
-"""Runs that the real 0.1.0 began go on under this version. Starting workers is slow, so runs share an upgrade."""
+"""Runs that a real release began go on under this version. Starting workers is slow, so runs share an upgrade."""
 
 import asyncio
 import json
@@ -12,6 +12,7 @@ from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.workflowservice.v1 import ResetWorkflowExecutionRequest
 
 from sklo import __version__
+from sklo.batches import batches
 from sklo.client import upkeep
 from sklo.client.runs import Runs, list_executions
 from sklo.evals import evals
@@ -25,6 +26,8 @@ from sklo.upgrades import joining
 from sklo.upgrades.executions import first_task
 from sklo.upgrades.sweeper import Sweeper
 from tests.harness import DONE, TEXT, Driver, cli, outcome, toml, until
+from tests.replay.conftest import RELEASES
+from tests.sklo.batches.test_batches import TASK, clerk, mail, orders, reaches
 from tests.suites import write_task
 
 PAY = call("run_command", command="echo paid >> ledger.txt")
@@ -112,6 +115,8 @@ async def test_waiting_runs_go_on_with_what_was_sent_while_no_worker_ran(sklo, w
         await decide(run)
     waits = {run: await run.waiting() for run in runs}
     before = {run: await run.events() for run in runs}
+    asked = {run: len(run.asked()) for run in runs}
+    baseline = (await meanwhile.trace()).checkpoint(0)
     workers.kill("old")
 
     await early.signal("GO", "Go ahead.")
@@ -131,12 +136,13 @@ async def test_waiting_runs_go_on_with_what_was_sent_while_no_worker_ran(sklo, w
         await run.wait()
         assert (run.work / "ledger.txt").read_text() == "paid\n" * paid
         assert len(run.asked()) == 2 and len(run.asked()[-1].tool_results) == 3
+    assert not baseline or (await meanwhile.trace()).last_state().baseline == baseline.snapshot  # 0.1.0 took none.
     assert "Last time." in unseen.asked()[-1].prompt
     for run in (checked, guided):
         await run.until_event("run.handed_over")
         assert await decide(run) == waits[run]["call_id"]
         await run.wait()
-        assert len(run.asked()) == 1
+        assert len(run.asked()) == asked[run]
     assert ((checked.work / "ledger.txt").read_text(), (guided.work / "out.md").read_text()) == ("once\n", TEXT)
     await long.signal("GO")
     assert outcome(await cancelled.wait()) == "cancelled"
@@ -206,6 +212,7 @@ async def test_a_new_worker_waits_for_the_old_one_and_takes_the_replies_that_it_
     assert len(planned.asked("planner")) == 1 and (await planned.events("plan.created"))[0]["inputs"] == ["notes.txt"]
 
 
+@pytest.mark.parametrize("version", RELEASES)
 async def test_an_open_eval_goes_on_with_its_open_run_and_can_stop_it(sklo, workers, release, start_old_worker):
     await start_old_worker()
     for name in ("first", "second"):
@@ -244,6 +251,68 @@ async def test_an_open_eval_goes_on_with_its_open_run_and_can_stop_it(sklo, work
     never.set()
 
 
+@pytest.mark.parametrize("version", ["0.2.0"])
+async def test_an_open_batch_and_a_schedule_go_on(sklo, workers, release, start_old_worker):
+    await start_old_worker()
+    mail(sklo, "a", "b", "c")
+    go = threading.Event()
+
+    def detour(name):
+        return [turn("wait", signal="GO")] if name == "a" else go.wait(120) and []
+
+    def old(*words):
+        done = cli(*words, cwd=sklo.root, env=os.environ | release)
+        assert done.returncode == 0, done.stderr
+
+    run_file = sklo.run_file(clerk(sklo.work, detour), **TASK)
+    words = ("--each", "mail", "--collect", "all.jsonl", "--parallel", 1, "--id", sklo.id, "--detach")
+    await asyncio.to_thread(old, "batch", run_file, *words)
+    (nightly := sklo.root / "nightly").mkdir()
+    scheduled = Driver(nightly, sklo.runs)
+    await asyncio.to_thread(old, "schedule", "add", scheduled.id, scheduled.run_file([DONE]), "--cron", "0 3 1 1 *")
+    await until(lambda: len(sklo.asked()) == 2)
+    workers.kill("old")
+    await workers.start("new")
+    go.set()
+
+    batch = await batches.open_batch(sklo.runs, sklo.id)
+    sklo.id = (await reaches(batch, "waiting")).items[0].run
+    await sklo.signal("GO")
+    await reaches(batch, "completed")
+    assert orders(sklo.work / "all.jsonl") == ["a", "b", "c"] and "run.handed_over" in await kinds(sklo)
+
+    async def started():
+        return [listed.id for listed in await sklo.runs.list() if listed.id.startswith(scheduled.id)]
+
+    await (schedule := sklo.runs.client.get_schedule_handle(scheduled.id)).trigger()
+    scheduled.id = (await until(started))[0]
+    assert outcome(await scheduled.wait()) == "completed"
+    await schedule.delete()
+    scheduled.model.close()
+
+
+@pytest.mark.parametrize("version", ["0.1.0"])
+async def test_a_run_goes_through_one_upgrade_after_another(sklo, workers, start_old_worker, begin):
+    await start_old_worker()
+    run = await begin("twice", [Reply(calls=[*PAY.calls, *PAY.calls]), DONE], approval="changes")
+    await decide(run)
+    await run.until_event("tool.result")
+    held = await run.waiting()
+    workers.kill("old")
+    await run.signal("say", "Said under the first.")
+    await start_old_worker("second", "0.2.0")
+    await run.until_event("run.handed_over")
+    workers.kill("second")
+    await run.signal("say", "Said under the second.")
+    await workers.start("new")
+
+    assert await decide(run) == held["call_id"]
+    assert outcome(await run.wait()) == "completed" and (run.work / "ledger.txt").read_text() == "paid\n" * 2
+    assert [run.asked()[-1].prompt.count(f"under the {one}") for one in ("first", "second")] == [1, 1]
+    assert [event["version"] for event in await run.events("run.handed_over")] == ["0.2.0", __version__]
+
+
+@pytest.mark.parametrize("version", ["0.2.0"])
 async def test_the_embedded_worker_and_board_are_replaced(tmp_path, release):
     def processes():
         return [psutil.Process(Service(name).running().pid) for name in ("worker", "board")]

@@ -3,18 +3,20 @@ import pytest
 
 from activities.tools.commands import sandbox
 from sklo.config import RunConfig
-from sklo.history.work import ToolTraits
+from sklo.errors import SkloError
+from sklo.history.commands import why_held
+from sklo.history.setup import ToolTraits
 from sklo.testing import Reply, call, write
 from tests.harness import DONE, TEXT, outcome, until
-from workflows.calls import traits_of, why_held
+from workflows.calls import traits_of
 
 CALLS = {
-    "read": ("read_file", "local", False, True),
-    "write": ("write_file", "local", True, True),
-    "sandboxed": ("run_command", "local", True, True),
-    "unsandboxed": ("run_command", "local", True, False),
-    "MCP read": ("lab__look", "mcp", False, True),
-    "MCP change": ("lab__add", "mcp", True, True),
+    "read": ("read_file", traits_of("read_file", None), True),
+    "write": ("write_file", traits_of("write_file", None), True),
+    "sandboxed": ("run_command", traits_of("run_command", None), True),
+    "unsandboxed": ("run_command", traits_of("run_command", None), False),
+    "MCP read": ("lab__look", ToolTraits(source="mcp", changes=False, reach="anything"), True),
+    "MCP change": ("lab__add", ToolTraits(source="mcp", changes=True, reach="anything"), True),
 }
 
 
@@ -29,11 +31,7 @@ CALLS = {
 )
 def test_which_calls_are_held(settings, held):
     config = RunConfig(goal="g", **settings)
-    assert held == [
-        label
-        for label, (name, source, changes, sandboxed) in CALLS.items()
-        if why_held(config, name, traits_of(name, ToolTraits(source=source, changes=changes)), sandboxed)
-    ]
+    assert held == [label for label, made in CALLS.items() if why_held(config, *made)]
 
 
 async def test_a_decision_is_bound_to_the_one_call_that_was_shown(sklo):
@@ -52,6 +50,21 @@ async def test_a_decision_is_bound_to_the_one_call_that_was_shown(sklo):
     assert outcome(await sklo.wait()) == "completed"
     assert [path.read_text() for path in sklo.work.iterdir()] == ["new\n"]
     assert "One file is enough." in sklo.asked()[-1].tool_results[1]
+
+
+async def test_a_yes_to_an_old_diff_does_not_approve_the_new_one(sklo):
+    (file := sklo.work / "a.md").write_text("one\n")
+    await sklo.start([call("edit_file", path="a.md", old="one", new="two"), DONE], approval="changes")
+    old = await sklo.waiting()
+    file.write_text("one\nmine\n")
+    await sklo.signal("approve", old["call_id"])
+    new = await sklo.waiting()
+    with pytest.raises(SkloError, match="changed since that diff"):
+        await sklo.runs.decide_call(await sklo.trace(), old["call_id"], approved=True)
+    await sklo.signal("approve", old["call_id"])
+    assert "mine" in new["diff"] and await sklo.waiting() == new
+    await sklo.signal("approve", new["call_id"])
+    assert (outcome(await sklo.wait()), file.read_text()) == ("completed", "two\nmine\n")
 
 
 async def test_nobody_is_asked_to_approve_a_write_that_would_fail(sklo):
@@ -73,6 +86,22 @@ async def test_a_sandboxed_command_needs_no_approval_and_earns_credit_for_what_i
     script = [call("run_command", command="tee out.md < notes.txt"), DONE]
     report = await sklo.run(script, inputs=["notes.txt"], artifacts=["out.md"])
     assert (outcome(report), report.metrics.repairs) == ("completed", 0)
+
+
+@pytest.mark.skipif(bool(sandbox.problem()), reason="needs bubblewrap")
+async def test_the_sandboxs_rules_are_told_and_only_a_person_lets_a_command_out(sklo):
+    (sklo.work / ".git").mkdir()
+    out = call("run_outside_sandbox", command="touch .git/mark", reason="It is read-only.")
+    script = [call("run_command", command="touch .git/mark"), out, out, DONE]
+    await sklo.start(script, approval="none", allow_tools=["run_outside_sandbox"])
+    assert (await sklo.waiting())["arguments"]["reason"] == "It is read-only."
+    assert sandbox.RULES in sklo.asked()[0].json["messages"][0]["content"]
+    assert sandbox.RULES in sklo.asked()[1].tool_results[0]
+    await sklo.signal("deny")
+    await sklo.waiting()
+    assert not (sklo.work / ".git/mark").exists()
+    await sklo.signal("approve")
+    assert outcome(await sklo.wait()) == "completed" and (sklo.work / ".git/mark").exists()
 
 
 async def test_cancelling_a_run_ends_its_command(sklo):

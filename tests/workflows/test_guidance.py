@@ -55,27 +55,15 @@ async def test_a_file_to_be_edited_is_shown_to_the_model_or_left_alone(sklo, art
     assert (outcome(report), file.read_text()) == (ending, "ADULT = 450\n" if ending == "completed" else before)
 
 
-async def test_a_value_in_doubt_fails_the_run_and_nothing_is_written(sklo):
-    script = [say(sku="GL-7", quantity=1), RIGHT, Reply(text="It is 2."), say(answer=2), say(answer=3)]
-    report = await sklo.run(script, **order(sklo))
-
-    assert outcome(report) == "worker_gave_up" and '"quantity" is in doubt' in report.error.message
-    assert not (sklo.work / "order.json").exists()
-
-
 async def test_a_refused_draft_is_asked_for_again_with_the_reason(sklo):
-    report = await sklo.run(lambda r: RIGHT if "refused" in r.prompt else say(sku="GL-7", quantity=0), **order(sklo))
+    def worker(request):
+        return RIGHT if "refused" in request.prompt else say(sku="glasses", quantity=24)
 
-    assert (outcome(report), report.metrics.repairs, written(sklo)["quantity"]) == ("completed", 1, 24)
-    assert report.metrics.false_claims == 0
-    assert "/quantity" in sklo.asked()[-1].prompt
+    validator = [fail_verdict("order.json", "No article."), pass_verdict()]
+    report = await sklo.run(worker, **order(sklo, validator=validator))
 
-
-async def test_a_verdict_reaches_the_next_draft(sklo):
-    validator = [fail_verdict("order.json", "The article is wrong."), pass_verdict()]
-    report = await sklo.run([RIGHT], **order(sklo, validator=validator))
-
-    assert outcome(report) == "completed" and "The article is wrong." in sklo.asked()[-1].prompt
+    assert (outcome(report), report.metrics.repairs, written(sklo)["sku"]) == ("completed", 1, "GL-7")
+    assert report.metrics.false_claims == 0 and "No article." in sklo.asked()[-1].prompt
 
 
 async def test_gates_and_approvals_hold_and_what_people_say_reaches_the_model(sklo):
@@ -124,9 +112,7 @@ async def test_a_goal_alone_names_the_inputs_and_the_artifacts(sklo):
 
 
 async def test_a_document_longer_than_history_takes_is_written_whole_and_unfenced(sklo):
-    document = "# Findings\n\n" + "".join(
-        f"Door {n} was opened with the spare key, see log.txt:1.\n" for n in range(900)
-    )
+    document = "# Findings\n\n" + "The door was opened with the spare key, see log.txt:1.\n" * 900
     (sklo.work / "log.txt").write_text("spare key used\n")
     artifacts = [{"path": "out.md", "sections": ["Findings"], "cites_evidence": True}]
     script = [Reply(text=f"```markdown\n{document}```")]
@@ -143,33 +129,6 @@ async def test_later_steps_see_the_notes_and_files_of_earlier_ones(sklo):
 
     assert outcome(report) == "completed"
     assert "the butler" in sklo.asked()[-1].prompt and "used at night" in sklo.asked()[-1].prompt
-
-
-def judged_by_itself(sklo, objection):
-    """The worker's model as the validator. It says no to the quantity, and then objects in this way."""
-
-    def script(request):
-        if 'Copy the "line"' in request.prompt:
-            return objection
-        if "Answer yes or no" in request.prompt:
-            return Reply(text="No." if "is 12 the quantity" in request.prompt else "Yes.")
-        return RIGHT if "refused" in request.prompt else say(sku="GL-7", quantity=12)
-
-    return sklo.run(script, **order(sklo, validation="required"))
-
-
-async def test_a_guided_models_objection_counts_if_it_quotes_a_real_line(sklo):
-    report = await judged_by_itself(sklo, say(right=24, line="Please send 24 glasses"))
-
-    assert (outcome(report), written(sklo)["quantity"]) == ("completed", 24)
-    assert [event["verdict"] for event in await sklo.events("validator.verdict")] == ["fail", "pass"]
-    assert report.assurance.startswith("Weakly validated") and "has not been measured" in report.assurance
-    assert [event["pointer"] for event in await sklo.events("guidance.decided")] == ["/sku", "/quantity", "/quantity"]
-
-
-async def test_an_objection_with_an_invented_quote_does_not_stand(sklo):
-    report = await judged_by_itself(sklo, say(right=99, line="Please send 99 glasses"))
-    assert (outcome(report), report.metrics.repairs) == ("completed", 0)
 
 
 async def test_a_validator_that_answers_neither_way_passes_nothing(sklo):
@@ -251,15 +210,15 @@ DOOR_LOG = "2026-01-05T21:40:00Z door-3 opened card=C-881\n2026-01-05T21:02:00Z 
 def small_model(request):
     """It misreads one line, makes up a card, and as the validator notices the misreading."""
     asked = request.json["messages"][-1]["content"]
-    if asked.startswith("door.log"):
+    if request.kind == "note":
         return Reply(text="C-881 locked door-3." if "C-881" in asked else "C-102 locked door-1.")
-    if "Which section" in asked:
+    if request.kind == "section_for_events":
         return say(section="Events")
-    if asked.endswith("Section: Breaches"):
+    if request.kind == "question_behind":
         return Reply(text="Which rules were broken?")
-    if "Which rules were broken? Answer" in asked:
+    if request.kind == "section":
         return Reply(text="These were broken:\n1. C-999 came in. C-881 came after nine.")
-    if "Answer yes" in request.prompt:
+    if request.kind in ("supports", "is_covered", "belongs"):
         return Reply(text="no" if "C-881 locked" in asked else "yes")
     return Reply(text="C-881 opened door-3.")
 
@@ -299,7 +258,7 @@ async def test_a_small_model_says_whether_a_goal_only_reads_the_files_that_it_na
     (sklo.work / "a.txt").write_text("The pump stopped at night.\n")
 
     def worker(request):
-        if "itself be edited" in request.prompt:
+        if request.kind == "is_changed":
             return Reply(text=edits)
         return DONE if request.tools else say(values=["pump"], text="The pump stopped at night.")
 

@@ -4,23 +4,59 @@ import threading
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from temporalio.api.history.v1 import HistoryEvent
 
 from sklo.errors import SkloError
 from sklo.history.signals import interpret
 from sklo.testing import call, turn, write
+from sklo.trace.projection import Trace
+from sklo.upgrades import joining
 from tests.harness import DONE, TEXT, outcome, until
 
 WAIT = turn("wait", "May I?", signal="GO")
 
 
-@pytest.mark.parametrize("payload", [None, b"", b"null", b"true", b"0", b"[]", b"{}", b'"no idea"', b"\xff{"])
-def test_any_payload_or_none_grants(payload):
-    assert interpret("GO", [] if payload is None else [payload]).granted
+def read(name, payload):
+    return interpret(name, [json.dumps(payload).encode()])
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [None, True, "Yes!", "ok", "approved", "go", {}, {"by": "ops", "message": "m"}, {"approved": True, "n": 7}],
+)
+def test_what_grants(payload):
+    assert read("GO", payload).granted and interpret("GO", []).granted
+
+
+@pytest.mark.parametrize(
+    "payload", ["nie", "no, not yet", "", 0, 1, [], {"approved": "nie"}, {"approved": None}, {"approve": False}]
+)
+def test_what_is_neither_a_yes_nor_a_no(payload):
+    assert (read("GO", payload).kind, read("GO", payload).granted) == ("unclear", None)
+    assert not isinstance(payload, dict) or read("approve", payload).kind == "unclear"
+
+
+@pytest.mark.parametrize(("patches", "granted"), [([], True), (["format-2"], True), (["format-3"], None)])
+def test_an_old_history_shows_what_its_signal_meant_then(patches, granted):
+    events = [HistoryEvent(event_id=number) for number in range(1, 4 + len(patches))]
+    events[0].workflow_execution_started_event_attributes.SetInParent()
+    events[1].workflow_execution_signaled_event_attributes.signal_name = "GO"
+    events[1].workflow_execution_signaled_event_attributes.input.payloads.add(data=b'"ship it"')
+    events[2].workflow_task_completed_event_attributes.SetInParent()
+    for patch in patches:
+        details = events[3].marker_recorded_event_attributes.details
+        details["patch-data"].payloads.add(data=json.dumps({"id": patch}).encode())
+    joining.feed(trace := Trace("old"), "execution", events)
+    assert (trace.events[-1].granted, trace.events[-1].message, trace.answers.get("GO")) == (
+        granted,
+        "ship it",
+        granted,
+    )
 
 
 @pytest.mark.parametrize("payload", [False, "false", {"approved": False}, {"approved": "No"}, {"approved": 0}])
 def test_what_rejects(payload):
-    assert interpret("GO", [json.dumps(payload).encode()]).granted is False
+    assert read("GO", payload).granted is False
 
 
 @given(st.sampled_from(["GO", "say", "approve", "deny", "reject"]), st.lists(st.binary() | st.text().map(str.encode)))
@@ -34,7 +70,10 @@ async def test_a_signal_from_temporals_own_cli_wakes_the_run_and_others_dont(skl
     assert (waiting["kind"], waiting["name"], waiting["summary"]) == ("signal", "GO", "May I?")
     for name in ("go", "approve", "say"):
         await sklo.signal(name)
-    assert (await sklo.report()).status == "waiting"
+    await sklo.signal("GO", "no, not yet")
+    await sklo.until_event("run.warning")
+    report = await sklo.report()
+    assert report.status == "waiting" and "neither a yes nor a no" in report.warnings[-1]
     assert stack.temporal("workflow", "signal", "-w", sklo.id, "--name", "GO").returncode == 0
     assert (outcome(await sklo.wait()), len(sklo.asked())) == ("completed", 2)
 

@@ -29,7 +29,8 @@ async def test_each_violation_says_what_was_claimed_what_the_line_holds_and_wher
     report = await sklo.run([READ, write("out.md", text), DONE], **CITING)
 
     elsewhere, nowhere = (violation.message for violation in report.violations)
-    assert all(words in elsewhere for words in ("Line 3", "Data left for", "a.log:1 says: 09:01:07", "in a.log:3"))
+    assert all(words in elsewhere for words in ("Data left for", "a.log:1 says: 09:01:07", "in a.log:3"))
+    assert [violation.line for violation in report.violations] == [3, 4]
     assert "10:30" in nowhere and "in no evidence" in nowhere
     assert [(found.value, found.line) for found in report.artifacts[0].unsupported] == [("10:30", 4)]
 

@@ -24,7 +24,7 @@ async def test_the_validator_sees_the_real_files_and_record_and_can_only_look(sk
     first, *_, last = sklo.asked("validator")
     assert report.checked_by == ("assertions", "validator") and (sklo.work / "out.md").read_text() == TEXT
     assert TEXT in first.prompt and "1: opened at 02:00" in first.prompt and "write_file" in first.prompt
-    assert "Inputs that don't fit here: huge.log" in first.prompt
+    assert "Inputs that aren't shown here: huge.log" in first.prompt
     assert sorted(first.tools) == ["list_files", "pwd", "query_files", "read_file", "search_files"]
     assert "no tool of that name" in last.tool_results[0] and "nothing new" in last.tool_results[1]
 
@@ -88,3 +88,14 @@ async def test_an_artifact_of_too_many_parts_is_refused_rather_than_sampled(sklo
     artifact, small = {"path": "out.md", "may_preexist": True}, {"validator": {"context_size": 4096}}
     report = await sklo.run([DONE], validator=[pass_verdict()], artifacts=[artifact], roles=small)
     assert outcome(report) == "validator_unavailable" and not sklo.asked("validator")
+
+
+async def test_the_validator_gets_what_the_work_rests_on_and_little_else(sklo):
+    (sklo.work / "sales.csv").write_text("amount\n" + "1234567\n" * 2000)
+    line = f"{'true; ' * 40}awk '{{s += $1}} END {{print s}}' sales.csv; seq 100; seq 30000 > build.$((1 + 1))"
+    worker = [call("run_command", command=line), *WRITTEN]
+    await sklo.run(worker, validator=[pass_verdict()], artifacts=["out.md"], inputs=["sales.csv"], approval="none")
+
+    (asked,) = sklo.asked("validator")
+    assert "sales.csv; seq 100" in asked.prompt and "99\n100" in asked.prompt and "build.2" in asked.prompt
+    assert len(asked.prompt) < 10_000

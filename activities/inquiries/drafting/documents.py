@@ -7,17 +7,21 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
-from activities.evidence.literals import Passage, literals, missing
+from activities.evidence.literals import Passage, literals
 from activities.evidence.statements import sentences
+from activities.evidence.support import unfounded
+from activities.inquiries.drafting import document_questions as questions
 from activities.inquiries.drafting import notes as walking
-from activities.inquiries.drafting import questions
 from activities.inquiries.drafting.job import Job
+from activities.inquiries.drafting.links import Links, names
 from activities.inquiries.drafting.notes import Note
 from activities.inquiries.excerpts import terms, words
 from activities.inquiries.inquiry import Answer
 from sklo.text import one_line
 
+UNSUPPORTED = "The evidence supports no statement here."
 _STATEMENT_CHARS = 600
+_MOST_LINKED, _MOST_RIVALS = 6, 8
 _ALIKE = 0.8
 _MOST_SOURCES, _LEAST_SHARE = 3, 0.15
 _RETOLD = 0.5
@@ -25,11 +29,14 @@ _RETOLD = 0.5
 _terms = partial(terms, stem=5)
 _LIST_MARK = re.compile(r"^(?:[-*]|\d+[.)]) +")
 
+Founded = dict[str, list[Note]]
+"""Statements, each with the notes that it rests on."""
+
 
 def write(job: Job) -> str | None:
     """None if the model gives no statements, so that the file has to be asked for whole."""
     notes, sections = walking.take(job), job.artifact.sections or ("",)
-    events = [_cited(job, note.told, [note]) for note in notes if note.when]
+    events = [_cited(job, note.told, [note], notes) for note in notes if note.when]
     for_events = _section_for_events(job, sections) if events else None
     written = [name for name in sections if name != for_events or len(sections) == 1]
     asked = {name: _question(job, name) for name in written}  # First, so that a server reads the notes only once.
@@ -40,13 +47,21 @@ def write(job: Job) -> str | None:
         if statements is None:
             return None
         told += statements
-        rows = [*statements, *(events if name == for_events else ())]
-        parts += [*([f"## {name}"] if name else []), bullets(rows)]
-    return "\n\n".join(filter(None, parts))
+        if not (rows := [*statements, *(events if name == for_events else ())]):
+            job.note(f"nothing that the model said for {name or job.path} stands in the evidence")
+        parts += [*([f"## {name}"] if name else []), bullets(rows or [UNSUPPORTED])]
+    return with_footnotes("\n\n".join(parts), notes) if told or events else None
 
 
 def section(job: Job, notes: Sequence[Note], name: str) -> list[str] | None:
     return _answer(job, notes, name, _question(job, name), ())
+
+
+def with_footnotes(text: str, notes: Sequence[Note]) -> str:
+    """With the query of each count that the text refers to and doesn't yet define."""
+    queries = {_footnote(note, notes): note.tally.query for note in notes if note.tally}
+    lacking = [f"{mark}: `{query}`" for mark, query in queries.items() if mark in text and f"{mark}:" not in text]
+    return "\n\n".join([text.rstrip(), *lacking])
 
 
 def _question(job: Job, name: str) -> str:
@@ -55,25 +70,66 @@ def _question(job: Job, name: str) -> str:
 
 
 def _answer(job: Job, notes: Sequence[Note], name: str, question: str, told: Sequence[str]) -> list[str] | None:
-    """Statements whose literals stand in the lines that they rest on, and that repeat none already told."""
+    """Statements whose literals and numbers stand in the lines that they rest on, and that repeat none already told."""
     refused: list[str] = []
     for _ in range(2):
         answer = job.ask(questions.section(job, numbered(notes), name, question, refused))
         if answer.fields or answer.text.lstrip().startswith(("#", "```")):
             return None
-        kept: list[str] = []
-        for text in _statements(answer):
-            cited = _best_sources(text, notes, job.goal)
-            wrong = missing(text, [Passage(job.brief), *(Passage(f"{n.line.path} {n.line.text}") for n in cited)])
-            if wrong or not cited:
-                refused.append(f'"{text}": its notes don\'t hold {wrong[0].written if wrong else "it"}')
-            elif not any(_is_alike(text, other) for other in kept):
-                kept.append(_cited(job, text, cited))
-        if kept:
+        if kept := _founded(job, answer, notes, refused):
             break
+    fresh = {text: cited for text, cited in kept.items() if not any(_is_alike(text, other) for other in told)}
+    kept = fresh or dict(list(kept.items())[:1])
+    kept |= _followed(job, notes, name, question, kept, refused)
     for reason in refused:
         job.note(f"left out of {name or job.path}: {reason}")
-    return [text for text in kept if not any(_is_alike(text, other) for other in told)] or kept[:1]
+    return [_cited(job, text, cited, notes) for text, cited in kept.items()]
+
+
+def _founded(job: Job, answer: Answer, notes: Sequence[Note], refused: list[str]) -> Founded:
+    kept: Founded = {}
+    for text in _statements(answer):
+        if any(_is_alike(text, other) for other in kept):
+            continue
+        cited = _with_pick(job, text, _best_sources(text, notes, job.goal), notes)
+        lines = (f"{note.line.path} {note.line.text} | {note.tally.times if note.tally else ''}" for note in cited)
+        if not cited or (wrong := unfounded(text, [Passage(job.brief), *map(Passage, lines)])):
+            refused.append(f'"{text}": its notes don\'t hold {wrong if cited else "it"}')
+        else:
+            kept[text] = cited
+    return kept
+
+
+def _with_pick(job: Job, text: str, cited: list[Note], notes: Sequence[Note]) -> list[Note]:
+    """Where several events have all of a statement's names, only their meaning tells which one it is about."""
+    own = {name for name in names(text) if name not in job.goal}
+    rivals = [note for note in notes if own and note.when and own <= names(note.line.text)]
+    if not cited or not 1 < len(rivals) <= _MOST_RIVALS or set(rivals) <= set(cited):
+        return cited
+    picked = job.ask(questions.which_note(job, text, [note.text for note in rivals])).fields.get("line")
+    chosen = [note for number, note in enumerate(rivals, 1) if number == picked]
+    return sorted({*cited, *chosen}, key=notes.index)
+
+
+def _followed(job: Job, notes: Sequence[Note], name: str, question: str, kept: Founded, refused: list[str]) -> Founded:
+    """What the model makes of the lines in other files that its answer's lines are linked to.
+
+    Shown all notes at once, a small model answers from one file.
+    """
+    by_line = {note.line: note for note in notes if not note.line.is_heading}
+    seeds = [note for cited in kept.values() for note in cited]
+    events = [note.line for note in seeds if note.when] or [note.line for note in seeds]
+    around = Links(list(by_line), job.goal).around(events, _MOST_LINKED)
+    if not (links := [link for link in around if by_line[link.line] not in seeds]):
+        return {}
+    rows = [f"- {by_line[line].told} ({f'also has {by}' if by else 'at about that time'})" for line, by in links]
+    answer = job.ask(questions.follow_links(job, name, question, list(kept), rows))
+    if answer.fields or len(words(answer.text)) < 2:
+        return {}
+    linked = {by_line[link.line] for link in links}
+    found = _founded(job, answer, [note for note in notes if note in linked or note in seeds], refused)
+    adding = (text for text, cited in found.items() if not linked.isdisjoint(cited))
+    return {text: found[text] for text in adding if not any(_is_alike(text, other) for other in kept)}
 
 
 def _statements(answer: Answer) -> list[str]:
@@ -124,9 +180,16 @@ def _section_for_events(job: Job, sections: Sequence[str]) -> str:
     return next((name for name in sections if name == chosen), sections[0])
 
 
-def _cited(job: Job, text: str, notes: Sequence[Note]) -> str:
-    citations = ", ".join(dict.fromkeys(f"{note.line.path}:{note.line.number}" for note in notes))
-    return f"{text.removesuffix('.')} ({citations})." if job.artifact.cites_evidence else text
+def _cited(job: Job, text: str, cited: Sequence[Note], notes: Sequence[Note]) -> str:
+    """A statement that gives the count of a note also cites its query."""
+    citations = ", ".join(dict.fromkeys(f"{note.line.path}:{note.line.number}" for note in cited))
+    counted = (note for note in cited if note.tally and str(note.tally.times) in text.replace(",", ""))
+    marks = "".join(_footnote(note, notes) for note in counted)
+    return f"{text.removesuffix('.')} ({citations}).{marks}" if job.artifact.cites_evidence else text + marks
+
+
+def _footnote(note: Note, notes: Sequence[Note]) -> str:
+    return f"[^{[other for other in notes if other.tally].index(note) + 1}]"
 
 
 def _is_alike(text: str, other: str) -> bool:

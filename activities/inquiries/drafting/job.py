@@ -1,32 +1,23 @@
 """What drafting works from. It knows nothing of Temporal, so tests and experiments can drive it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
 from activities.inquiries.excerpts import Excerpt
 from activities.inquiries.inquiry import Asker
+from activities.inquiries.settling.readers import Readers
+from activities.inquiries.settling.spans import Spans
 from activities.tools.workspace import Workspace
-from sklo import jsontext
 from sklo.config import Artifact
 from sklo.history.inquiries import Decided, DraftRequest
+from sklo.history.review import CAUTIOUS
 from sklo.text import clip
 
+FOUND_CHARS = 1200
+_READ_WHOLE_CHARS = 6000
+"""Past this, a small model does better on what a search finds than on the whole, even if the whole fits."""
 _MOST_OBJECTIONS = 20
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """Why nothing is written."""
-
-    reason: str
-
-
-@dataclass(frozen=True)
-class Choice:
-    value: JsonValue
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -38,10 +29,13 @@ class Job:
     excerpt: Excerpt
     """As much of the evidence as the model is shown."""
     ask: Asker
+    validator: Asker | None = None
+    """If it is asked about each value before the file is written."""
+    expert: Asker | None = None
+    threshold: float = CAUTIOUS
     notes: str = ""
     """The numbered notes on the evidence, where those are shown in its place."""
     decisions: list[Decided] = field(default_factory=list)
-    computed: list[str] = field(default_factory=list)
 
     @property
     def artifact(self) -> Artifact:
@@ -62,9 +56,8 @@ class Job:
         return "\n".join([self.goal, *self.request.said])
 
     @property
-    def source(self) -> str:
-        """All that a value may be copied from."""
-        return f"{self.brief}\n{self.excerpt.text}"
+    def is_long(self) -> bool:
+        return is_long(self.excerpt, self.room)
 
     @property
     def remarks(self) -> list[str]:
@@ -89,7 +82,14 @@ class Job:
     def note(self, how: str) -> None:
         self.decisions.append(Decided(how=clip(how, 1000)))
 
-    def decide(self, pointer: str, answers: Sequence[JsonValue], choice: Choice | Doubt) -> None:
-        shown = tuple(clip(jsontext.compact(answer), 300) for answer in answers)
-        chosen = clip(jsontext.compact(choice.value), 300) if isinstance(choice, Choice) else None
-        self.decisions.append(Decided(pointer=pointer, answers=shown, chosen=chosen, how=clip(choice.reason, 1000)))
+    def readers(self, shown: Excerpt) -> Readers:
+        return Readers(self.ask, self.workspace, self.goal, Spans(shown, self.excerpt), self.remarks, self.threshold)
+
+
+def is_long(excerpt: Excerpt, room: int) -> bool:
+    return excerpt.size > min(_READ_WHOLE_CHARS, room)
+
+
+def searched(excerpt: Excerpt, query: str, room: int) -> Excerpt | None:
+    """What a search finds, if the evidence is long and a few lines stand out."""
+    return excerpt.search(query, FOUND_CHARS) if is_long(excerpt, room) else None

@@ -1,46 +1,59 @@
-"""What tells one kind of line from another, so that a model can choose the lines to count from a list."""
+"""A text as a table that a typed query can count: which words tell its lines apart, and what recurs in them."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import combinations, combinations_with_replacement
+from dataclasses import replace
 
-from activities.inquiries.excerpts import Line, terms
+from activities.inquiries.excerpts import Line as Line
+from activities.inquiries.excerpts import terms
+from activities.tools.tables import Column, Shape, literal
 
 _TOKEN = re.compile(r"[^\s,;|{}]+")
 _LONGEST_MARK, _MARK_CHARS, _MOST_MARKS = 3, 60, 20
-_LINES_TRIED = 1000
+_LINES_TRIED, _SAMPLES = 1000, 12
 _EVERYWHERE = 0.75
 """A word that this share of the lines has tells none from another."""
 
 
-def having(lines: Sequence[Line], chosen: Sequence[str]) -> list[Line]:
-    """The lines with all these marks as whole words, so that "paid" is not in "unpaid"."""
-    patterns = [re.compile(rf"(?<![^\W_]){re.escape(mark)}(?![^\W_])", re.IGNORECASE) for mark in chosen]
-    return [line for line in lines if all(pattern.search(line.text) for pattern in patterns)]
+def as_table(shape: Shape, lines: Sequence[Line], shown: Sequence[Line], task: str, example: object) -> Shape:
+    """The values of `text` are the stretches by which a query may keep lines. With an example of a value that recurs,
+    the column `value` has each line's value of that sort."""
+    sort = _sort_of(example, lines) if isinstance(example, str) else None
+    marks = [mark for mark in _marks(shown, lines, task) if not (sort and re.search(sort, mark))]
+    columns = [Column("text", "text", "text", marks, has_more=False)]
+    if sort:
+        columns.append(Column("value", f"nullif(regexp_extract(text, {literal(sort)}, 1), '')", "text", [], False))
+    return replace(shape, columns=columns)
 
 
-def explains(chosen: Sequence[str], choices: Sequence[str], lines: Sequence[Line], picked: Sequence[Line]) -> bool:
-    """Whether these marks fit most of the picked lines, and no others fit better. A small model misses a few picks."""
+def varied(lines: Sequence[Line], task: str) -> list[Line]:
+    """One line for each form, a form being a line's words without those that hold a digit.
 
-    def fit(tried: Sequence[str]) -> float:
-        held = set(having(lines, tried))
-        return len(held.intersection(picked)) / len(either) if (either := held.union(picked)) else 1
-
-    rivals = combinations_with_replacement(choices, 2) if picked else ()
-    return fit(chosen) > 0.5 and all(fit(rival) <= fit(chosen) for rival in rivals)
-
-
-def marks(shown: Sequence[Line], lines: Sequence[Line], task: str) -> list[str]:
-    """Short stretches of the shown lines that recur or are a word of the task, one for each set of lines.
-
-    One that only does what two others do together is left out.
+    The commonest forms make one half, and those with most words of the task the other.
     """
-    tried = dict.fromkeys([*shown, *lines[:: len(lines) // _LINES_TRIED + 1]])
+    forms = [" ".join(word for word in line.text.split() if not any(map(str.isdigit, word))) for line in lines]
+    first, wanted = dict(zip(reversed(forms), reversed(lines), strict=True)), terms(task)
+    common = [form for form, _ in Counter(forms).most_common()]
+    named = sorted(common[_SAMPLES // 2 :], key=lambda form: -len(terms(form) & wanted))
+    return [first[form] for form in (*common[: _SAMPLES // 2], *named)[:_SAMPLES]]
+
+
+def _sort_of(example: str, lines: Sequence[Line]) -> str | None:
+    """A pattern for values like the example: by their form if it has digits, else by the word before them."""
+    if any(map(str.isdigit, example)) and not example.isdigit():
+        return r"\b(" + r"\d+".join(map(re.escape, re.split(r"\d+", example))) + r")\b"
+    before = re.compile(rf"\b([^\W\d_]{{1,40}}\W{{1,3}}){re.escape(example)}(?!\w)")
+    anchors = Counter(found[1] for line in lines if (found := before.search(line.text)))
+    return rf"{re.escape(anchors.most_common(1)[0][0])}([^\s,;]+)" if anchors else None
+
+
+def _marks(shown: Sequence[Line], lines: Sequence[Line], task: str) -> list[str]:
+    """Short stretches of the shown lines that recur or are a word of the task, one for each set of lines."""
     spread = Counter(term for line in shown for term in terms(line.text))
     wanted = {term for term in terms(task) if spread[term] < _EVERYWHERE * len(shown)}
     holders: dict[str, set[Line]] = {mark: set() for line in shown for mark in _stretches(line)}
-    for line in tried:
+    for line in dict.fromkeys([*shown, *lines[:: len(lines) // _LINES_TRIED + 1]]):
         for mark in holders.keys() & _stretches(line):
             holders[mark].add(line)
 
@@ -51,9 +64,7 @@ def marks(shown: Sequence[Line], lines: Sequence[Line], task: str) -> list[str]:
     for mark in sorted(holders, key=worth, reverse=True):
         if len(holders[mark]) > 1 or (terms(mark) & wanted and _TOKEN.fullmatch(mark)):
             best.setdefault(frozenset(holders[mark]), mark)
-    kept = list(best)[: 5 * _MOST_MARKS]
-    both = {one & other for one, other in combinations(kept, 2) if not (one <= other or other <= one)}
-    return [best[held] for held in kept if held not in both][:_MOST_MARKS]
+    return list(best.values())[:_MOST_MARKS]
 
 
 def _stretches(line: Line) -> Iterator[str]:
@@ -62,15 +73,3 @@ def _stretches(line: Line) -> Iterator[str]:
         for last in tokens[at : at + _LONGEST_MARK]:
             if last.end() - first.start() <= _MARK_CHARS:
                 yield line.text[first.start() : last.end()]
-
-
-def varied(lines: Sequence[Line], most: int, task: str = "") -> list[Line]:
-    """One line for each form, a form being a line's words without those that hold a digit.
-
-    The commonest forms make one half, and those with most words of the task the other.
-    """
-    forms = [" ".join(word for word in line.text.split() if not any(map(str.isdigit, word))) for line in lines]
-    first, wanted = dict(zip(reversed(forms), reversed(lines), strict=True)), terms(task)
-    common = [form for form, _ in Counter(forms).most_common()]
-    named = sorted(common[most // 2 :], key=lambda form: -len(terms(form) & wanted))
-    return [first[form] for form in (*common[: most // 2], *named)[:most]]

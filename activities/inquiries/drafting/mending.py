@@ -1,7 +1,6 @@
 """A repair rewrites only the statement, section or value that was refused."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from jsonpointer import JsonPointerException, resolve_pointer, set_pointer
@@ -9,13 +8,13 @@ from pydantic import JsonValue
 
 from activities.evidence import moments
 from activities.evidence.citations import FILE_ENDINGS, Finder
-from activities.evidence.literals import Passage, missing
-from activities.evidence.statements import Claim
-from activities.inquiries.drafting import documents, notes, questions
+from activities.evidence.literals import Passage
+from activities.evidence.statements import of_words
+from activities.evidence.support import unfounded
+from activities.inquiries.drafting import document_questions, documents, notes, questions
 from activities.inquiries.drafting.job import Job
-from activities.inquiries.excerpts import Line
+from sklo.history.grounding import Violation
 from sklo.history.schemas import STRING
-from sklo.history.work import Violation
 from sklo.text import one_line
 
 
@@ -31,13 +30,14 @@ def mend_text(job: Job, content: str) -> str | None:
             return None
         content = mended
     for name in lacking:
-        if not (statements := documents.section(job, notes.take(job), name)):
+        if (statements := documents.section(job, noted := notes.take(job), name)) is None:
             return None
         heading = re.search(rf"^#+ .*{re.escape(name)}.*$", content, re.I | re.M)
         before, after = (
             (content[: heading.end()], content[heading.end() :]) if heading else (f"{content}\n## {name}", "")
         )
-        content = f"{before}\n\n{documents.bullets(statements)}{after}"
+        rows = documents.bullets(statements or [documents.UNSUPPORTED])
+        content = documents.with_footnotes(f"{before}\n\n{rows}{after}", noted)
     return content
 
 
@@ -58,37 +58,31 @@ def mend_value(job: Job, value: JsonValue) -> JsonValue:
 
 
 def _mend_statement(job: Job, content: str, statement: str) -> str | None:
-    """It is said again from its lines. Refused once more, it gives way: to nothing, or to those lines themselves."""
+    """It is said again from its lines. Refused once more it is left out, but an event gives way to its own line."""
     paths = {line.path for line in job.excerpt.lines}
-    claim = Claim(statement, cited=list(Finder(paths.__contains__, lambda _: False, FILE_ENDINGS).find(statement)))
+    claim = of_words(statement, Finder(paths.__contains__, lambda _: False, FILE_ENDINGS))
     spans = [(cited.path, first, last) for cited in claim.cited for first, last in cited.ranges]
     lines = [line for line in job.excerpt.lines if any(p == line.path and a <= line.number <= b for p, a, b in spans)]
     if not lines or statement.startswith("|"):
         return None
-    when, words = moments.leading(claim.words)
+    when, words = moments.leading(re.sub(r"\[\^\w+]", "", claim.words))
     when = when if when and when in lines[0].text else ""
     citations = [f"{line.path}:{line.number}" for line in lines[:8]]
     if not job.request.rewrites:
-        answer = job.ask(questions.restate(job, [line.text for line in lines[:8]], words))
+        answer = job.ask(document_questions.restate(job, [line.text for line in lines[:8]], words))
         text = one_line(answer.text, 600).removesuffix(".")
         is_copy = any(text in " ".join(line.text.split()) for line in lines)
         is_new = text and text != words.removesuffix(".") and not answer.cut and not is_copy
-        if is_new and not missing(text, [Passage(job.brief), *(Passage(line.text) for line in lines)]):
+        if is_new and not unfounded(text, [Passage(job.brief), *(Passage(line.text) for line in lines)]):
             job.note(f'said again: "{one_line(words)}"')
             return content.replace(statement, f"{f'{when}: ' if when else ''}{text} ({', '.join(citations)}).")
-    if not when and (shorter := _without(content, statement)):
-        job.note(f'left out, since it was refused: "{one_line(words)}"')
-        return shorter
-    job.note(f'quoted the evidence in place of: "{one_line(words)}"')
-    return content.replace(statement, _quotes(lines[:8], when))
-
-
-def _quotes(lines: Sequence[Line], when: str) -> str:
-    texts = [moments.leading(line.text)[1] if when else line.text for line in lines]
-    quoted = "; ".join(
-        f"{notes.quoted(text)} ({line.path}:{line.number})" for text, line in zip(texts, lines, strict=True)
-    )
-    return f"{when}: {quoted}." if when else f"{quoted}."
+    if when:
+        job.note(f'quoted the evidence in place of: "{one_line(words)}"')
+        return content.replace(
+            statement, f"{when}: {notes.quoted(moments.leading(lines[0].text)[1])} ({citations[0]})."
+        )
+    job.note(f'left out, since it was refused: "{one_line(words)}"')
+    return _without(content, statement) or content.replace(statement, documents.UNSUPPORTED)
 
 
 def _without(content: str, statement: str) -> str | None:

@@ -3,20 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from activities.evidence import moments
-from activities.evidence.literals import Literal, Passage, literals, missing
-from activities.inquiries.drafting import questions
+from activities.evidence.literals import Literal, Passage, literals
+from activities.evidence.support import unfounded
+from activities.inquiries.drafting import document_questions as questions
+from activities.inquiries.drafting import repeats
 from activities.inquiries.drafting.job import Job
+from activities.inquiries.drafting.links import Links
 from activities.inquiries.excerpts import Excerpt, Line, digit_form
+from activities.tools import tables
 from activities.tools.workspace import ToolError
 from sklo.text import one_line
 
 MOST_EVENTS = 40
 _OTHER_LINES = 80
 _PART_CHARS, _MOST_PARTS, _PICKS_A_PART = 3000, 200, 5
-_AMOUNT = re.compile(r"(?<![\w.-])\d+(?:\.\d+)?(?![\d.-])")
 _LINE_CHARS = 500
 
 
@@ -26,10 +29,13 @@ class Note:
     text: str
     when: str = ""
     """The moment with which its line begins, which makes it an event."""
+    tally: repeats.Tally | None = None
+    """If it stands for many lines."""
 
     @property
     def told(self) -> str:
-        return f"{self.when}: {self.text}" if self.when else self.text
+        text = f"{self.text.removesuffix('.')} ({self.tally.times}\N{MULTIPLICATION SIGN})" if self.tally else self.text
+        return f"{self.when}: {text}" if self.when else text
 
 
 def take(job: Job) -> list[Note]:
@@ -37,9 +43,14 @@ def take(job: Job) -> list[Note]:
     lines = [line for line in job.excerpt.lines if any(map(str.isalnum, line.text))]
     events = [line for line in lines if moments.leading(line.text)[0]]
     others = _sifted(job, [line for line in lines if not moments.leading(line.text)[0]], _OTHER_LINES, job.room // 2)
-    events = _sifted(job, events if len(events) <= MOST_EVENTS else _unrepeated(events), MOST_EVENTS, job.room)
+    is_long = len(events) > MOST_EVENTS
+    events = _sifted(job, repeats.unrepeated(events) if is_long else events, MOST_EVENTS, job.room)
+    events = _without_strays(job, events, others)
     links = _links(job, events)
     noted = [_note(job, line, [other for other in events if other.path == line.path], links) for line in events]
+    countable = [line for line in events if is_long and not tables.is_table(job.workspace.root / line.path)]
+    tallies = repeats.tallies(countable, job.excerpt.lines)
+    noted = [replace(note, tally=tallies.get(note.line)) for note in noted]
     if len({digit_form(note.when) for note in noted}) == 1 and re.match(r"\d{4}|\d\d:", noted[0].when):
         noted.sort(key=lambda note: note.when)
     return [*noted, *(Note(line, one_line(line.text, _LINE_CHARS)) for line in others)]
@@ -57,7 +68,7 @@ def _note(job: Job, line: Line, neighbours: Sequence[Line], links: Sequence[Lite
     shown = rest.partition(" ")[2] if len(neighbours) > 3 and len(starts) == 1 else rest
     answer = job.ask(questions.note(job, line.path, one_line(shown, 2000)))
     text = one_line(answer.text, _LINE_CHARS)
-    is_usable = text and not answer.cut and not answer.fields and not missing(text, [Passage(line.text)])
+    is_usable = text and not answer.cut and not answer.fields and not unfounded(text, [Passage(line.text)])
     loses_a_link = any(Passage(rest).holds(link) and not Passage(text).holds(link) for link in links)
     return Note(line, text if is_usable and not loses_a_link else quoted(rest), when)
 
@@ -73,16 +84,13 @@ def _links(job: Job, events: Sequence[Line]) -> list[Literal]:
     ]
 
 
-def _unrepeated(lines: Sequence[Line]) -> list[Line]:
-    """Of lines that differ only in their time and their amounts, the first and the last."""
-    first: dict[str, Line] = {}
-    last: dict[str, Line] = {}
-    for line in lines:
-        form = _AMOUNT.sub("0", moments.leading(line.text)[1])
-        last[form] = line
-        first.setdefault(form, line)
-    kept = {*first.values(), *last.values()}
-    return [line for line in lines if line in kept]
+def _without_strays(job: Job, events: list[Line], others: Sequence[Line]) -> list[Line]:
+    """An event that nothing ties to the rest is left out, if the model also says that it is about something else."""
+    strays = Links([*events, *others], job.goal).strays()
+    left_out = [line for line in strays if job.ask(questions.belongs(job, one_line(line.text, 500))).yes is False]
+    for line in left_out:
+        job.note(f"left out {line.path}:{line.number}, which is about something else: {one_line(line.text)}")
+    return [line for line in events if line not in left_out]
 
 
 def _sifted(job: Job, lines: list[Line], most: int, chars: int) -> list[Line]:

@@ -26,8 +26,6 @@ _WORD = re.compile(r"[^\W_]{3,}")
 @dataclass(frozen=True)
 class Query:
     sql: str
-    kept: str
-    """The SQL that gives the rows which it keeps."""
     is_computed: bool
 
 
@@ -63,7 +61,9 @@ class Form:
             operations.append({"take": one_of(_COUNTS), "of": every})
         if self.wants_number and measured:
             operations.append({"take": one_of(list(_TOTALS)), "of": one_of(measured)})
-        if picked:
+        if self.shape.is_lines and not self.wants_number:
+            operations.append({"take": one_of(["most frequent"]), "of": one_of([columns[-1].name])})
+        elif picked:
             operations.append({"take": one_of(_PICKS), "of": one_of(picked)})
         if measured:
             operations.append({"take": one_of(_RANKED), "by": one_of(measured), "of": one_of(picked)})
@@ -79,6 +79,8 @@ class Form:
         def test(operand: object, tests: Sequence[str]) -> object:
             return object_of(value=operand, column=one_of([column.name]), test=one_of(tests))
 
+        if self.shape.is_lines:
+            return [test(one_of(column.values), ["contains", "lacks"])] if column.values else []
         if column.kind == "number":
             return [test({"type": "number"}, _COMPARISONS)]
         values = self.kinds(column) or self.named(column)
@@ -125,7 +127,7 @@ class Form:
             **dict.fromkeys(_RANKED[:2], best(f"{by} {order}")),
             **dict.fromkeys(_RANKED[2:], best(f"sum({by}) {order}", " group by 1")),
         }
-        return Query(forms[take], f"select * {rows}", take in (*_TOTALS, *_COUNTS)) if take in forms else None
+        return Query(forms[take], take in (*_TOTALS, *_COUNTS, "most frequent")) if take in forms else None
 
 
 def _where(columns: Mapping[str, Column], filters: Sequence[JsonValue]) -> str | None:
@@ -143,7 +145,11 @@ def _where(columns: Mapping[str, Column], filters: Sequence[JsonValue]) -> str |
 def _test(column: Column, test: str, value: JsonValue) -> str | None:
     quoted, text = tables.literal(str(value)), f"lower(coalesce({column.sql}::varchar, ''))"
     if test in ("contains", "lacks"):
-        return f"{'not ' if test == 'lacks' else ''}contains({text}, lower({quoted}))"
+        words = re.sub(
+            r"(?a)^(?=\w)|(?<=\w)$", r"\\b", re.sub(r"[][\\.^$|?*+(){}]", r"\\\g<0>", str(value))
+        )  # Not "paid" in "unpaid".
+        held = f"regexp_matches(coalesce({column.sql}::varchar, ''), {tables.literal(words)}, 'i')"
+        return f"not {held}" if test == "lacks" else held
     if test not in _COMPARISONS:
         return None
     if isinstance(value, int | float):

@@ -7,24 +7,31 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-from activities.checks import MAX_TEXT_BYTES
+from activities.checks.inspection import MAX_TEXT_BYTES
+from activities.inquiries.judging import calls
+from activities.inquiries.judging.calls import Call
 from activities.runtime.host import Host, Run
+from activities.tools import repository
 from activities.tools.files.reading import read_file
 from activities.tools.tool import Scope
 from activities.tools.workspace import ToolError, Workspace
 from sklo.errors import RunError
-from sklo.history.grounding import Statements
-from sklo.history.work import ArtifactReport, Exhibit, ExhibitRequest, Exhibits
+from sklo.history.checks import ArtifactReport, Exhibit, ExhibitRequest, Exhibits
+from sklo.history.grounding import Statement, Statements
 from sklo.record import Ref
 from sklo.store import Store
 from sklo.store.changes import changes, unified
 from sklo.store.snapshots import Snapshot
-from sklo.text import SAMPLE_BYTES, clip, encoding_of, one_line
+from sklo.text import SAMPLE_BYTES, clip, encoding_of, one_line, well_formed
 
 MAX_PARTS = 200
 _FRAME_CHARS = 100
 _READ_SECONDS = 30
 _MOST_DIFFS, _DIFF_CHARS = 100, 100_000
+_BY_PRODUCT_CHARS, _BY_PRODUCTS_CHARS = 2000, 20_000
+"""Of the diff of a file that neither the goal nor a call names, and of all such diffs together."""
+_SHORT_INPUT_CHARS = 6000
+_RECORD_CHARS = 40_000
 
 
 @dataclass(frozen=True)
@@ -41,8 +48,11 @@ async def lay_out(host: Host, request: ExhibitRequest) -> Exhibits:
 
     def in_parts() -> Exhibits:
         parts: list[list[_Piece]] = [[]]
-        shown = _work(host.store, run, request.artifacts, request.baseline, request.snapshot)
-        for whole in chain(shown, *(_grounding(host.store, report) for report in request.artifacts)):
+        made = list(calls.made(message for head in request.transcripts for _, message in host.transcripts.read(head)))
+        named = "\n".join([run.setup.config.goal, *(call.path or call.arguments for call in made)])
+        stated = [_statements(host.store, report) for report in request.artifacts]
+        shown = _work(host.store, run, request.artifacts, request.baseline, request.snapshot, named)
+        for whole in chain(shown, *map(_grounding, request.artifacts, stated)):
             for piece in _pieces(whole, request.room_chars):
                 if parts[-1] and _size([*parts[-1], piece]) > request.room_chars:
                     parts.append([])
@@ -54,8 +64,14 @@ async def lay_out(host: Host, request: ExhibitRequest) -> Exhibits:
                 "Raise roles.validator.context_size, or turn validation off.",
             )
         covers = [clip(", ".join(piece.title for piece in part), 500) for part in parts]
-        for name in request.inputs:  # Evidence goes along whole or not at all; the validator can read the rest.
-            if evidence := _numbered(run.workspace, name, request.room_chars):
+        files = {*request.inputs, *(report.path for report in request.artifacts)}
+        for part in parts:
+            room = min(_RECORD_CHARS, request.room_chars // 3, request.room_chars - _size(part) - 2 * _FRAME_CHARS)
+            if record := calls.record(made, files, room):
+                part.append(_Piece("the worker's calls and their results", run.credentials.mask(record)))
+        # Evidence goes along whole or not at all; the validator can read the rest.
+        for name, room in _rested_on(request, made, list(chain(*stated))):
+            if evidence := _numbered(run.workspace, name, room):
                 piece = _Piece(f"input {name}", run.credentials.mask(evidence))
                 for part in parts:
                     if _size([*part, piece]) <= request.room_chars:
@@ -75,8 +91,26 @@ def work(store: Store, run: Run, artifacts: Sequence[ArtifactReport], baseline: 
     return "".join(map(str, _work(store, run, artifacts, baseline, now)))
 
 
+def _rested_on(request: ExhibitRequest, made: Sequence[Call], stated: Sequence[Statement]) -> Iterator[tuple[str, int]]:
+    """The inputs, cited ones first, each with the room that it may take.
+
+    One that was only counted or searched, or that no statement cites where others are cited, goes along only if short.
+    """
+    cited = {citation.path for statement in stated for citation in statement.citations}
+    read = {call.path for call in made if call.name == "read_file"}
+    for name in sorted(request.inputs, key=lambda name: name not in cited):
+        is_processed = name not in read and any(name in call.arguments for call in made)
+        is_aside = name not in cited and (cited or is_processed)
+        yield name, min(request.room_chars, _SHORT_INPUT_CHARS) if is_aside else request.room_chars
+
+
 def _work(
-    store: Store, run: Run, artifacts: Sequence[ArtifactReport], baseline: Ref | None, now: Ref | None
+    store: Store,
+    run: Run,
+    artifacts: Sequence[ArtifactReport],
+    baseline: Ref | None,
+    now: Ref | None,
+    named: str | None = None,
 ) -> Iterator[_Piece]:
     """Each artifact, then every other file that the run changed or deleted, as a diff."""
     for report in artifacts:
@@ -88,23 +122,34 @@ def _work(
             )
         unread = f"(a binary file of {report.size} bytes, which can't be shown)"
         yield _Piece(f"artifact {report.path}", store.get(report.text).decode() if report.text else unread)
+    if run.setup.config.only == "check":
+        for name, diff in repository.changes(run.workspace, [report.path for report in artifacts]):
+            yield _Piece(f"git diff of {well_formed(name)}", run.credentials.mask(diff))
     if not baseline or not now:
         return
     before, after = store.load(Snapshot, baseline), store.load(Snapshot, now)
     declared = {report.path for report in artifacts}
     others = [found for found in changes(before, after) if found.path not in declared]
-    for found in others[:_MOST_DIFFS]:
+    room, unshown = _BY_PRODUCTS_CHARS, []
+    for at, found in enumerate(sorted(others, key=lambda found: named is not None and found.path not in named)):
+        is_by_product = named is not None and found.path not in named
+        if at >= _MOST_DIFFS or (is_by_product and room <= 0):
+            unshown.append(f"{found.change} {found.path}")
+            continue
         diff = run.credentials.mask(unified(store, before, after, found.path))
-        cut = (
-            f"\n[The diff goes on for {len(diff) - _DIFF_CHARS:,} more characters.]" if len(diff) > _DIFF_CHARS else ""
-        )
-        yield _Piece(f"{found.change} {found.path}", diff[:_DIFF_CHARS] + cut)
-    if unshown := [f"{found.change} {found.path}" for found in others[_MOST_DIFFS:]]:
-        yield _Piece(f"{len(unshown):,} more changes", clip("\n".join(unshown), _DIFF_CHARS))
+        most = _BY_PRODUCT_CHARS if is_by_product else _DIFF_CHARS
+        room -= min(len(diff), most) if is_by_product else 0
+        cut = f"\n[The diff goes on for {len(diff) - most:,} more characters.]" if len(diff) > most else ""
+        yield _Piece(f"{found.change} {found.path}", diff[:most] + cut)
+    if unshown:
+        yield _Piece(f"{len(unshown):,} more changes", clip("\n".join(unshown), _BY_PRODUCTS_CHARS))
 
 
-def _grounding(store: Store, report: ArtifactReport) -> Iterator[_Piece]:
-    statements = store.load(Statements, report.statements).statements if report.statements else ()
+def _statements(store: Store, report: ArtifactReport) -> Sequence[Statement]:
+    return store.load(Statements, report.statements).statements if report.statements else ()
+
+
+def _grounding(report: ArtifactReport, statements: Sequence[Statement]) -> Iterator[_Piece]:
     rows = [
         row
         for statement in statements
@@ -112,6 +157,7 @@ def _grounding(store: Store, report: ArtifactReport) -> Iterator[_Piece]:
         for row in (
             f"Statement: {one_line(statement.words, 1000)}",
             *(f"  {c.path}:{n}: {line}" for c in statement.citations for n, line in enumerate(c.lines, c.first)),
+            *(f"  {line}" for line in statement.worked_out),
         )
     ]
     if rows:
@@ -137,7 +183,7 @@ def _numbered(workspace: Workspace, name: str, room: int) -> str | None:
 def _not_shown(inputs: Sequence[str], part: list[_Piece]) -> str:
     titles = {piece.title for piece in part}
     missing = [name for name in inputs if f"input {name}" not in titles]
-    return f"\n\nInputs that don't fit here: {clip(', '.join(missing), 200)}" if missing else ""
+    return f"\n\nInputs that aren't shown here: {clip(', '.join(missing), 200)}" if missing else ""
 
 
 def _size(pieces: list[_Piece]) -> int:

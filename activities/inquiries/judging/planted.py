@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sklo import jsontext
 from sklo.config import Role
-from sklo.history.work import Score
+from sklo.history.setup import Score
 from sklo.store import Store
 from sklo.store.objects import digest
 

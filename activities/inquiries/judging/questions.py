@@ -1,13 +1,10 @@
 """The wording of a small validator's requests."""
 
-from activities.inquiries.drafting.questions import Field
-from activities.inquiries.excerpts import Excerpt
-from activities.inquiries.inquiry import ShortPrompt
+from activities.inquiries.inquiry import ASSISTANT, ShortPrompt
 from sklo.history.schemas import STRING, object_of
 from sklo.text import one_line, paragraphs
 
 _WORD = 8
-_ASSISTANT = "You are a helpful AI assistant."
 _CHECKER = (
     "You check statements against evidence. Answer yes if the evidence says the same as the statement, in any words "
     "or language. Answer no if the statement has another person or thing, swaps who did what or from and to, says the "
@@ -35,22 +32,9 @@ _EXAMPLES = tuple(
 
 
 def supports(evidence: str, statement: str) -> ShortPrompt:
-    return ShortPrompt(one_line(statement, 60), _FORM.format(evidence, statement), None, _WORD, _CHECKER, _EXAMPLES)
-
-
-def _about_the_text(goal: str, shown: Excerpt, request: str) -> str:
-    return paragraphs(f"My task: {goal}", shown.plain(), request)
-
-
-def is_it(goal: str, shown: Excerpt, subject: str, value: str) -> ShortPrompt:
-    text = _about_the_text(goal, shown, f"According to the text, is {value} {subject}? Answer yes or no.")
-    return ShortPrompt(one_line(subject, 60), text, None, _WORD, _ASSISTANT)
-
-
-def right_value(goal: str, shown: Excerpt, subject: str, field: Field) -> ShortPrompt:
-    request = f'Reply in JSON. Copy the "line" of the text that gives {subject}, then put that value in "right".'
-    schema = object_of(line=STRING, right=field)
-    return ShortPrompt(one_line(subject, 60), _about_the_text(goal, shown, request), schema, 200, _ASSISTANT)
+    return ShortPrompt(
+        one_line(statement, 60), _FORM.format(evidence, statement), None, _WORD, _CHECKER, _EXAMPLES, "supports"
+    )
 
 
 def case(goal: str, evidence: str, work: str) -> str:
@@ -59,15 +43,17 @@ def case(goal: str, evidence: str, work: str) -> str:
 
 def is_covered(shown: str) -> ShortPrompt:
     return ShortPrompt(
-        "the goal", f"{shown}\n\nDoes this give what my task asks for? Answer yes or no.", None, _WORD, _ASSISTANT
+        "the goal",
+        f"{shown}\n\nDoes this give what my task asks for? Answer yes or no.",
+        None,
+        _WORD,
+        ASSISTANT,
+        kind="is_covered",
     )
 
 
 def what_is_missing(shown: str) -> ShortPrompt:
     request = 'Reply in JSON. In "part", copy the few words of my task that ask for what is missing.'
-    return ShortPrompt("what is missing", f"{shown}\n\n{request}", object_of(part=STRING), 100, _ASSISTANT)
-
-
-def is_done(shown: str, part: str) -> ShortPrompt:
-    request = f'Is there anything in what was written that deals with "{part}"? Answer yes or no.'
-    return ShortPrompt(one_line(part, 60), f"{shown}\n\n{request}", None, _WORD, _ASSISTANT)
+    return ShortPrompt(
+        "what is missing", f"{shown}\n\n{request}", object_of(part=STRING), 100, ASSISTANT, kind="what_is_missing"
+    )

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 
 from activities.model.providers.draft import Draft
 from activities.model.providers.fields import Fields
+from activities.model.providers.odds import ALTERNATIVES
 from sklo.config import Role
 from sklo.config.role import Thinking
 from sklo.history.messages import Message, ToolSpec
@@ -27,6 +28,7 @@ Feature = Literal[
     "adaptive thinking",
     "prompt caching",
     "usage in the stream",
+    "token probabilities",
 ]
 """What Sklo sends unasked, and has a way to do without."""
 _BRIDGE = Message(role="assistant", content="I have the results.")
@@ -43,6 +45,14 @@ class Prompt:
     """What this server has refused."""
     output_limit: int | None = None
     """The most that the model can still write, for a protocol that requires a limit."""
+    weighed: bool = False
+
+    @property
+    def probabilities(self) -> dict[str, object]:
+        """How Ollama and OpenAI's protocol ask for them. A long reply need only show that it has alternatives."""
+        if not self.weighed or "token probabilities" in self.without:
+            return {}
+        return {"logprobs": True, "top_logprobs": ALTERNATIVES if self.reply_schema is None else 1}
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,8 @@ class ModelFacts:
     applies_template: bool = False
     """Whether the server has llama.cpp's /apply-template."""
     parameters: int | None = None
+    remote_host: str | None = None
+    """Where the server passes this model's requests on to."""
 
     @property
     def is_small(self) -> bool:

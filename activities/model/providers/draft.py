@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
+from activities.model.providers.fields import Fields
 from sklo import jsontext
-from sklo.history.work import Usage
+from sklo.history.rounds import Usage
 from sklo.record import JsonObject
 from sklo.text import well_formed
 
@@ -42,6 +43,8 @@ class Draft:
     offered: Collection[str] = ()
     text: list[str] = field(default_factory=list)
     reasoning: list[str] = field(default_factory=list)
+    tokens: list[Fields] = field(default_factory=list)
+    """With their probabilities, where those were asked for."""
     reasoning_field: str | None = None
     sealed: list[JsonObject] = field(default_factory=list)
     calls: list[RawCall] = field(default_factory=list)

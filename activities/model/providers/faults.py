@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from pydantic import JsonValue
 
 from sklo import jsontext
-from sklo.history.work import Fault
+from sklo.history.rounds import Fault
 from sklo.text import one_line, well_formed
 
 

@@ -6,7 +6,7 @@ from activities.model.providers.dialect import Lookup, ModelFacts, Prompt, beare
 from activities.model.providers.draft import Draft
 from activities.model.providers.fields import Fields
 from sklo.config import Role
-from sklo.config.model_names import ollama_template_fault
+from sklo.config.model_names import ollama_template_fault, remote_host
 from sklo.history.messages import Message
 
 DEFAULT_CONTEXT = 16384
@@ -37,6 +37,7 @@ class Ollama:
                 num_ctx=role.context_size,
                 num_predict=role.prediction_limit,
             ),
+            **prompt.probabilities,
             format=prompt.reply_schema,
             tools=function_tools(prompt.tools),
             messages=[_message(message) for message in conversation(prompt)],
@@ -45,6 +46,7 @@ class Ollama:
     def read(self, event: Fields, draft: Draft) -> None:
         message = event["message"]
         draft.add_text(message.fragment("content"), message.fragment("thinking"))
+        draft.tokens += event.each("logprobs")
         for call in message.each("tool_calls"):
             draft.add_call(call["function"].text("name"), call["function"].raw.get("arguments"))
         if event.raw.get("done") is True:
@@ -64,7 +66,10 @@ class Ollama:
         in_modelfile = _NUM_CTX.search(shown.text("parameters"))
         loaded = loaded_context(await lookup(f"{root}/api/ps", None), role.model)
         wanted = int(in_modelfile[1]) if in_modelfile else max(loaded or 0, DEFAULT_CONTEXT)
+        names = (role.model, f"{role.model}:latest")
+        listed = [model.raw for model in tags.each("models") if model.text("name") in names]
         return ModelFacts(
+            remote_host=remote_host(role.model or "", shown.raw, *listed),
             context_size=min(trained or wanted, wanted),
             supports_tools="tools" in capabilities if isinstance(capabilities, list) else None,
             models=tuple(model.text("name") for model in tags.each("models")) if tags else None,

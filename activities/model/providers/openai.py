@@ -59,6 +59,7 @@ class OpenAI:
             **{"random_seed" if is_at(role, "mistral.ai") else "seed": role.seed},
             **{"max_completion_tokens" if hosted else "max_tokens": role.prediction_limit},
             **_thinking(role),
+            **prompt.probabilities,
             response_format=reply_format if schema else None,
             tools=function_tools(prompt.tools),
             messages=[_message(message, deepseek, google) for message in conversation(prompt)],
@@ -73,6 +74,7 @@ class OpenAI:
                 delta.fragment("content") or parts or delta.fragment("refusal"),
                 delta.fragment("reasoning_content") or delta.fragment("reasoning"),
             )
+            draft.tokens += choice["logprobs"].each("content")
             if field := next((name for name in _REASONING_FIELDS if delta.fragment(name)), None):
                 draft.reasoning_field = field
             for detail in delta.each("reasoning_details"):

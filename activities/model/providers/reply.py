@@ -9,7 +9,7 @@ from activities.model.providers.leaks import recover_calls
 from activities.model.providers.reasoning import split_reasoning
 from activities.model.providers.stream import StreamReader
 from sklo import jsontext
-from sklo.history.work import Fault
+from sklo.history.rounds import Fault
 from sklo.text import one_line, well_formed
 
 MAX_CALLS = 64

@@ -22,7 +22,7 @@ from sklo.config import Limits, Role
 from sklo.config.credentials import Credentials, role_secrets
 from sklo.config.variables import expand
 from sklo.errors import RunError
-from sklo.history.work import Fault
+from sklo.history.rounds import Fault
 from sklo.settings import merge
 
 _AFTER_END_SECONDS = 5
@@ -80,8 +80,9 @@ class Exchange:
         tokens = role.prediction_limit or role.context_size
         self._most_chars = max(tokens * _LONGEST_TOKEN, _ALWAYS_ALLOWED_CHARS) if tokens else limits.reply_bytes
 
-    async def send(self, http: httpx.AsyncClient, body: bytes) -> None:
+    async def send(self, http: httpx.AsyncClient, body: bytes, question: str | None = None) -> None:
         headers, began = headers_for(self._role), time.perf_counter()
+        headers |= {"x-sklo-question": question} if question else {}
         for other in (other for other in self._in_flight if other.url == self.url):
             self._alone = other._alone = False
         self._in_flight.add(self)

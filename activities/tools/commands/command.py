@@ -1,4 +1,4 @@
-"""run_command."""
+"""run_command, and run_outside_sandbox."""
 
 import asyncio
 import os
@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -13,10 +14,14 @@ from pydantic import Field
 from activities.tools.commands import sandbox
 from activities.tools.tool import Output, Scope
 from activities.tools.workspace import ToolError
+from sklo.config.credentials import Credentials
 from sklo.plugins import tool
 
 _IN_BACKGROUND = re.compile(r"(?<![&>|<])&(?![&>])(?=\s|$|\))(?!.*\bwait\b)|\b(?:nohup|setsid|disown)\b", re.DOTALL)
 """Only a command that has such a job is told of their fate, which saves every other run the words."""
+_FORBIDDEN = re.compile(r"Read-only file system|Network is unreachable|name resolution|not resolve host|EAI_AGAIN")
+_MARGIN = 16_384
+"""Bytes kept before the end that is shown, so that a credential is masked before the cut goes through it."""
 
 
 class _Capture:
@@ -37,19 +42,20 @@ class _Capture:
             asyncio.get_running_loop().remove_reader(self._descriptor)
         self._total += len(data)
         room = self._half - len(self._head)
-        self._head, self._tail = self._head + data[:room], (self._tail + data[room:])[-self._half :]
+        self._head, self._tail = self._head + data[:room], (self._tail + data[room:])[-self._half - _MARGIN :]
         return bool(data)
 
-    def close(self) -> str:
+    def close(self, credentials: Credentials) -> str:
         for _ in range(32):
             if not self._read():
                 break
         asyncio.get_running_loop().remove_reader(self._descriptor)
         os.close(self._descriptor)
-        if self._total == len(self._head) + len(self._tail):
+        if self._total <= 2 * self._half:
             return (self._head + self._tail).decode(errors="replace")
-        # Cutting between lines leaves no half of a credential that masking wouldn't recognise.
-        head, tail = self._head.rpartition(b"\n")[0] or self._head, self._tail.partition(b"\n")[2] or self._tail
+        is_whole = self._total == len(self._head) + len(self._tail)
+        tail = credentials.mask_bytes(self._head + self._tail if is_whole else self._tail)[-self._half :]
+        head, tail = self._head.rpartition(b"\n")[0] or self._head, tail.partition(b"\n")[2] or tail
         missing = self._total - len(head) - len(tail)
         note = f"\n[{missing:,} bytes are cut here. To read them, send the output to a file and read that.]\n"
         return head.decode(errors="replace") + note + tail.decode(errors="replace")
@@ -69,7 +75,7 @@ async def run_command(scope: Scope, command: Annotated[str, Field(description="C
         code = await _run(scope, words, writable)
     finally:
         os.close(writable)
-        printed = capture.close().rstrip()
+        printed = capture.close(scope.workspace.credentials).rstrip()
     if code is None:
         ending = f"The command timed out after {scope.seconds:g} s and was stopped."
     else:
@@ -78,7 +84,19 @@ async def run_command(scope: Scope, command: Annotated[str, Field(description="C
         ending += " Background jobs were stopped: they end with their command. Start and use one in a single command."
     if code and scope.read_only and "Read-only file system" in printed:
         ending += " The folder is read-only until the required signals have arrived."
+    elif code and scope.sandboxed and _FORBIDDEN.search(printed):
+        ending += f" {sandbox.RULES}"
     return Output(f"{printed}\n[{ending}]".lstrip("\n"), ok=code == 0)
+
+
+@tool
+async def run_outside_sandbox(
+    scope: Scope,
+    command: Annotated[str, Field(description="Command line")],
+    reason: Annotated[str, Field(description="Why it can't work in the sandbox")],
+) -> Output:
+    """Ask a person to let one command run with the network. Only for what the sandbox forbids."""
+    return await run_command(replace(scope, sandboxed=False), command)
 
 
 async def _run(scope: Scope, words: list[str], output: int) -> int | None:

@@ -13,6 +13,10 @@ from activities.tools.workspace import ToolError, Workspace
 from sklo.config import RunConfig
 from sklo.home import home
 
+RULES = (
+    "Commands run in a sandbox with no network, where .git and all outside the working folder are read-only. "
+    "So installing, downloading and `git commit` fail. The user commits your changes afterwards."
+)
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store")
 _MOST_MOUNTS = 200
@@ -73,7 +77,9 @@ def wrap(workspace: Workspace, *, read_only: bool) -> list[str]:
     concealed = _hidden(workspace)
     if not read_only:
         matching = (path for path in workspace.read_only.found_in(root) if not path.is_symlink())
-        protected = _few(root, {path for path in (*workspace.protected, *matching) if path.exists()})
+        protected = _few(
+            root, {path for path in (*workspace.protected, *matching, *workspace.repositories()) if path.exists()}
+        )
         # A mount point can't be renamed, which keeps a command from swapping the folder around a protected file.
         above = {parent for path in (*protected, *concealed) for parent in path.parents if root in parent.parents}
         for folder in sorted(above):
@@ -87,7 +93,9 @@ def wrap(workspace: Workspace, *, read_only: bool) -> list[str]:
 
 
 def _hidden(workspace: Workspace) -> list[Path]:
-    paths = [path for path in workspace.hidden.found_in(workspace.root) if not path.is_symlink()]
+    real = (Path(os.path.realpath(path)) for path in workspace.hidden.found_in(workspace.root))
+    inside = {path for path in real if workspace.root in path.parents and path.exists()}
+    paths = sorted(path for path in inside if inside.isdisjoint(path.parents))
     if len(paths) > _MOST_HIDDEN:
         raise ToolError(f"Not run: `hidden` matches over {_MOST_HIDDEN:,} paths. It should name their folders instead.")
     return paths

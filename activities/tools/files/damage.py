@@ -2,13 +2,18 @@
 
 import re
 from collections import Counter
-from difflib import SequenceMatcher
+from collections.abc import Iterator
+from difflib import SequenceMatcher, get_close_matches
 from pathlib import PurePath
 
 from activities.tools.workspace import ToolError
+from sklo.store.diffs import shared_lines
 
 LINE_NUMBER = re.compile(r"^(\d{1,9}):(?: |$)", re.MULTILINE)
 _ASIDE = re.compile(r"(?:#|//|/\*|\{/\*|<!--|--|;|%|[*_]?[(\[<])+\s*(.*?)[\s*/>)\]}_-]*")
+_COMMENT = re.compile(r"""^(?:(?:#+|--|;+|%+|')(?![!-~])|//|\{?/\*|<!--|\(\*\s|"{3}|'{3}|REM\s)|\s(?:#|//|/\*)\s""")
+_PROSE_REMARK = re.compile(r"^(?:<!--|[*_]*[(\[\uff08][^()\[\]]*[)\]\uff09][*_.]*$)")
+_PROSE = (".md", ".markdown", ".txt", ".rst", ".adoc")
 _DOTS = re.compile(r"^(?:\.\.\.|…)|(?:\.\.\.|…)$")
 _PART = r"(?:file|code|content|document|text|implementation|config\w*|class|function|method|line|section|test|row)e?s?"
 _THE_REST = re.compile(
@@ -33,20 +38,50 @@ def refuse_elision(path: str, old: str, new: str) -> None:
     before, after = _filled(old), _filled(new)
     known = set(before)
     doubtful = {n: doubt for n, line in enumerate(after) if line not in known and (doubt := _doubt(path, line))}
-    if not doubtful:
-        return
-    gone = Counter(before) - Counter(after)
-    blocks = [(0, len(before), 0, len(after))]
-    if max(len(before), len(after)) <= _MOST_MATCHED_LINES:
-        blocks = [step[1:] for step in SequenceMatcher(None, before, after).get_opcodes() if step[0] == "replace"]
+    for lost, added in _replaced(before, after) if doubtful else ():
+        for number in doubtful.keys() & added:
+            if len(lost) >= 2 if doubtful[number] > 1 else len(lost) > max(2 * len(added), 3):
+                raise _stands_in(path, after[number], len(lost))
+
+
+def refuse_stand_in(path: str, old: str, new: str, *, sentences_too: bool) -> None:
+    """A new comment in the place of far more lines, whatever it says. In prose, a plain sentence can be one."""
+    before, after = _filled(old), _filled(new)
+    known, is_prose = set(before), path.lower().endswith(_PROSE)
+    sentences_too = sentences_too and is_prose and sum(line in known for line in after) >= 2
+    for lost, added in _replaced(before, after):
+        lines = [after[number] for number in added if after[number] not in known]
+        remarks = [line for line in lines if (_PROSE_REMARK if is_prose else _COMMENT).search(line)]
+        is_only_remarks = all((_PROSE_REMARK if is_prose else _COMMENT).match(line) for line in lines)
+        if remarks and len(lost) > (3 if is_only_remarks else 7) * len(lines):
+            raise _stands_in(path, remarks[0], len(lost))
+        if sentences_too and _is_a_sentence_for(lost, lines):
+            raise _stands_in(path, lines[0], len(lost))
+
+
+def _is_a_sentence_for(lost: list[str], lines: list[str]) -> bool:
+    """One that resembles a line beside the gap is that line, changed."""
+    is_far_shorter = 0 < len(lines) <= 2 and len(lost) >= 5 and sum(map(len, lost)) > 4 * sum(map(len, lines))
+    return is_far_shorter and not get_close_matches(lines[0], (lost[0], lost[-1]), cutoff=0.8)
+
+
+def _replaced(before: list[str], after: list[str]) -> Iterator[tuple[list[str], range]]:
+    """For each stretch that is replaced: its lines that are nowhere in the new text, and where the new ones stand."""
+    gone, head = Counter(before) - Counter(after), shared_lines(before, after)
+    tail = shared_lines(before[head:][::-1], after[head:][::-1])
+    old, new = before[head : len(before) - tail], after[head : len(after) - tail]
+    blocks = [(0, len(old), 0, len(new))]
+    if max(len(old), len(new)) <= _MOST_MATCHED_LINES:
+        blocks = [step[1:] for step in SequenceMatcher(None, old, new).get_opcodes() if step[0] == "replace"]
     for a, b, c, d in blocks:
-        lost = sum((Counter(before[a:b]) & gone).values())
-        for number in doubtful.keys() & range(c, d):
-            if lost >= 2 if doubtful[number] > 1 else lost > max(2 * (d - c), 3):
-                raise ToolError(
-                    f"Not written: the line {after[number][:80]!r} stands in for {lost} lines of {path}, which "
-                    "would be lost. Use edit_file to change only a part, or give the whole text."
-                )
+        yield list((Counter(old[a:b]) & gone).elements()), range(head + c, head + d)
+
+
+def _stands_in(path: str, line: str, lost: int) -> ToolError:
+    return ToolError(
+        f"Not written: the line {line[:80]!r} stands in for {lost} lines of {path}, which would be lost. "
+        "Use edit_file to change only a part, or give the whole text."
+    )
 
 
 def _filled(text: str) -> list[str]:

@@ -8,8 +8,8 @@ from typing import Annotated
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from activities.tools import tables
-from activities.tools.files.textfile import count_lines, guess_note, lines
+from activities.tools import documents, tables
+from activities.tools.files.textfile import count_lines, guess_note, is_markup, lines
 from activities.tools.tables.querying import as_text
 from activities.tools.tool import File, Output, Scope
 from activities.tools.workspace import ToolError
@@ -50,17 +50,21 @@ def _outline(scope: Scope, name: str) -> str:
 def _page(scope: Scope, file: Path, offset: int, limit: int | None, column: int) -> Output:
     name = scope.workspace.name(file)
     page: list[str] = []
-    room, current, read_on, note = scope.output_chars, 0, None, ""
-    for piece in lines(file, scope.seconds, start=offset):
+    room, current, read_on, note, mark = scope.output_chars, 0, None, "", ""
+    as_written = is_markup(scope.workspace, file)
+    places = iter(()) if as_written else documents.places(file, scope.seconds, offset)
+    for piece in lines(file, scope.seconds, start=offset, as_written=as_written):
+        if piece.column == 1:
+            mark = ocr_mark(next(places, None))
         skip = max(column - piece.column, 0) if piece.line == offset else 0
         if skip > len(piece.text):
             continue
-        label = "" if piece.line == current else f"\n{piece.line}: "
+        label = "" if piece.line == current else f"\n{piece.line}: {mark}"
         text = piece.text[skip:]
         if label and page and (len(label) + len(text) > room or (limit and piece.line >= offset + limit)):
             read_on = (piece.line, 1)
             break
-        page.append(label + text[:room])
+        page.append(label + scope.workspace.credentials.excerpt(piece.text, skip, skip + room))
         if piece.guess and not text.isascii():
             note = f"\n[{guess_note(piece.guess)}]"
         if len(text) > room:
@@ -68,10 +72,17 @@ def _page(scope: Scope, file: Path, offset: int, limit: int | None, column: int)
             break
         current, room = piece.line, max(room - len(page[-1]), 0)
     if not page:
-        if total := count_lines(file, scope.seconds):
+        if total := count_lines(file, scope.seconds, as_written=as_written):
             raise ToolError(f"Nothing is there: {name} ends at line {total}, or that line ends before that column.")
         return Output(f"{name} is empty.", shown=[name])
     return Output("".join(page).removeprefix("\n") + note + _how_to_read_on(read_on), shown=[name], read_on=read_on)
+
+
+def ocr_mark(place: documents.Place | None) -> str:
+    """What stands before a line from OCR where a model is shown it. It is no part of the line."""
+    if place is None or place.confidence is None:
+        return ""
+    return f"[OCR {place.confidence:.0%}{', unsure' * place.is_unsure}] "
 
 
 def _how_to_read_on(position: tuple[int, int] | None) -> str:

@@ -10,10 +10,12 @@ from typing import Annotated
 import regex
 from pydantic import Field
 
-from activities.tools.files.textfile import BinaryFile, blocks, guess_note
+from activities.tools import documents
+from activities.tools.files.textfile import BinaryFile, blocks, guess_note, is_markup
 from activities.tools.tool import Output, Scope
-from activities.tools.workspace import ToolError
+from activities.tools.workspace import ToolError, Workspace
 from sklo.plugins import tool
+from sklo.text import on_disk
 
 _SECONDS_A_BLOCK = 4
 _SHOWN_AROUND = 200
@@ -41,8 +43,11 @@ def search_files(
     is_broad = top.is_dir()
     for name in _files(scope, top):
         try:
-            for line, text, guess in _matches(scope.workspace.root / name, compiled, deadline - time.monotonic()):
-                if is_broad and name not in shown and _holds_secrets(scope, name):
+            if is_broad and name not in scope.workspace.inputs and documents.needs_ocr(scope.workspace.root / name):
+                notes.append(f"Not searched: {name} (a picture; name it as the path to have it read by OCR)")
+                continue
+            for line, text, guess in _matches(scope.workspace, name, compiled, deadline - time.monotonic()):
+                if is_broad and name not in shown and holds_secrets(scope.workspace, name):
                     notes.append(f"A match in {name} is not shown, since such a file holds secrets.")
                     break
                 row = f"{name}:{line}: {text}"
@@ -85,17 +90,21 @@ def _files(scope: Scope, top: Path) -> Iterator[str]:
     return (name for name, status, _ in entries if stat.S_ISREG(status.st_mode))
 
 
-def _holds_secrets(scope: Scope, name: str) -> bool:
+def holds_secrets(workspace: Workspace, name: str) -> bool:
     """A .env file or a private key, unless the run was given it as an input."""
-    with (scope.workspace.root / name).open("rb") as file:
-        is_secret = _SECRET_NAME.search(name) or _PRIVATE_KEY.search(file.read(_KEY_SOUGHT_BYTES))
-    return bool(is_secret) and name not in scope.workspace.inputs
+    is_secret = bool(_SECRET_NAME.search(name))
+    if not is_secret and (path := workspace.root / on_disk(name)).is_file():
+        with path.open("rb") as file:
+            is_secret = bool(_PRIVATE_KEY.search(file.read(_KEY_SOUGHT_BYTES)))
+    return is_secret and name not in workspace.inputs
 
 
-def _matches(path: Path, pattern: "regex.Pattern[str]", seconds: float) -> Iterator[tuple[int, str, str | None]]:
+def _matches(
+    workspace: Workspace, name: str, pattern: "regex.Pattern[str]", seconds: float
+) -> Iterator[tuple[int, str, str | None]]:
     """Each matching line once. A long one is cut down to what surrounds the match."""
     carried, reported = "", 0
-    for block in blocks(path, seconds):
+    for block in blocks(path := workspace.root / on_disk(name), seconds, as_written=is_markup(workspace, path)):
         text, line, counted, position = carried + block.text, block.line, 0, 0
         column = block.column - len(carried)
         deadline = time.monotonic() + min(_SECONDS_A_BLOCK, seconds)
@@ -112,7 +121,8 @@ def _matches(path: Path, pattern: "regex.Pattern[str]", seconds: float) -> Itera
                 first = start if end - start <= 3 * _SHOWN_AROUND else max(start, found.start() - _SHOWN_AROUND)
                 last = min(end, first + 3 * _SHOWN_AROUND)
                 at = first - start + (1 if start else column)
-                cut = (f"[from column {at}] " if at > 1 else "") + text[first:last] + ("…" if last < end else "")
+                shown = workspace.credentials.excerpt(text, first, last)
+                cut = (f"[from column {at}] " if at > 1 else "") + shown + ("…" if last < end else "")
                 yield line, cut, block.guess
         carried = "" if text.endswith("\n") else text[-_OVERLAP:]
 

@@ -34,6 +34,12 @@ def fingerprint(file: Path) -> str:
     return digest(file.read_bytes())[:_HASH_CHARS]
 
 
+def is_as_recorded(file: Path, entry: Entry) -> bool:
+    if entry.content:
+        return fingerprint(file) == _of_entry(entry)
+    return entry.signature[:2] == ((status := file.stat()).st_size, status.st_mtime_ns)
+
+
 def _of_entry(entry: Entry | None) -> str | None:
     if entry and entry.signature[0] > _MOST_HASHED_BYTES:
         return "{}@{}".format(*entry.signature)

@@ -6,12 +6,13 @@ import io
 import time
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from activities.tools import documents
-from activities.tools.workspace import ToolError
+from activities.tools.workspace import ToolError, Workspace
 from sklo.text import BOM, encoding_of, stated_encoding
 
 _BLOCK_CHARS = 1 << 17
@@ -37,10 +38,22 @@ def guess_note(encoding: str) -> str:
     return f"The encoding {encoding} is a guess, so accents and signs may be wrong."
 
 
-def blocks(path: Path, seconds: float) -> Iterator[Block]:
+def is_markup(workspace: Workspace, path: Path) -> bool:
+    """Whether a file is a web page that the run may edit, and so has to see as it is written.
+
+    In a run that cites evidence, every page has the lines that the checks will look up.
+    """
+    with suppress(ToolError):
+        if documents.format_of(path) == "web" and workspace.writable(name := workspace.name(path)):
+            citing = [artifact.path for artifact in workspace.config.artifacts if artifact.cites_evidence]
+            return not citing or any(artifact.path == name for artifact in workspace.config.artifacts)
+    return False
+
+
+def blocks(path: Path, seconds: float, *, as_written: bool = False) -> Iterator[Block]:
     """The file's text, unzipped or converted from a document, with every kind of line ending as a line feed."""
     deadline = time.monotonic() + seconds
-    converted = documents.text_of(path, seconds)
+    converted = None if as_written else documents.text_of(path, seconds)
     try:
         with (converted.path if converted else path).open("rb") as raw:
             zipped = raw.read(2) == b"\x1f\x8b"
@@ -79,17 +92,17 @@ def _decoded(file: BinaryIO, path: Path) -> Iterator[tuple[str, str | None]]:
     yield endings.decode(decoder.decode(b"", final=True) if decoder else "", final=True), guess
 
 
-def lines(path: Path, seconds: float, start: int = 1) -> Iterator[Block]:
+def lines(path: Path, seconds: float, start: int = 1, *, as_written: bool = False) -> Iterator[Block]:
     """The file one line at a time from line `start`. A very long line comes in several stretches."""
-    for block in blocks(path, seconds):
+    for block in blocks(path, seconds, as_written=as_written):
         if block.line + block.text.count("\n") >= start:
             for offset, text in enumerate(block.text.removesuffix("\n").split("\n")):
                 if block.line + offset >= start:
                     yield Block(block.line + offset, 1 if offset else block.column, text, block.guess)
 
 
-def count_lines(path: Path, seconds: float) -> int:
+def count_lines(path: Path, seconds: float, *, as_written: bool = False) -> int:
     total = 0
-    for block in blocks(path, seconds):
+    for block in blocks(path, seconds, as_written=as_written):
         total = block.line + block.text.count("\n") - block.text.endswith("\n")
     return total

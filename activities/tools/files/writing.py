@@ -1,6 +1,5 @@
 """write_file and edit_file. Both keep a file's encoding, BOM and line endings, unless a whole text brings its own."""
 
-import stat
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +8,11 @@ from typing import Annotated
 import regex
 from pydantic import Field
 
+from activities.tools import office
 from activities.tools.files import damage
 from activities.tools.tool import Change, File, Scope
 from activities.tools.workspace import ToolError
-from sklo.atomic import write_atomically
+from sklo.atomic import rewrite
 from sklo.plugins import tool
 from sklo.store import diffs
 from sklo.text import BOM, clip, encoding_of
@@ -60,6 +60,8 @@ def write_file(scope: Scope, path: File, content: Annotated[str, Field(descripti
         raise ToolError(f"{path} names a folder. Name a file; its folders are made as needed.")
     file = scope.workspace.writable(path)
     damage.refuse_escaped_newlines(path, content)
+    if document := office.made(path, content):
+        return Change(file, document)
     if not file.exists() or not (saved := _Saved.at(file)):
         return Change(file, content.encode())
     old = saved.text.removeprefix(BOM)
@@ -126,8 +128,7 @@ def _with_endings_of(text: str, old: str, new: str) -> tuple[str, str]:
 
 def apply(change: Change, tag: str) -> None:
     change.path.parent.mkdir(parents=True, exist_ok=True)
-    mode = stat.S_IMODE(change.path.stat().st_mode) if change.path.exists() else None
-    write_atomically(change.path, change.content, mode=mode, tag=tag)
+    rewrite(change.path, change.content, tag)
 
 
 def diff(change: Change, name: str) -> str:

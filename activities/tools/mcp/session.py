@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mcp.client import Transport
 
 START_SECONDS = 60
-_PULSE_SECONDS = 10
+_ANSWER_SECONDS = 10
 _MOST_PAGES = 1000
 
 
@@ -50,7 +50,7 @@ class Session:
     async def answers(self) -> bool:
         """Asks for the one thing that every server with tools can give. Newer protocol versions have no ping."""
         try:
-            await asyncio.wait_for(self._client.list_tools(), _PULSE_SECONDS)
+            await asyncio.wait_for(self._client.list_tools(), _ANSWER_SECONDS)
         except Exception:
             return False
         return True
@@ -82,6 +82,8 @@ def _usual(tool: Fields) -> bool:
 async def opened(server: McpServer, config: RunConfig, stderr: TextIO) -> AsyncIterator[Session]:
     """Must be entered and left by one task."""
     await asyncio.to_thread(__import__, "mcp")  # Takes a second, which would stall every heartbeat.
+    from mcp.shared.exceptions import ConnectionClosedError
+
     async with AsyncExitStack() as stack:
 
         async def connect(*, legacy: bool) -> Session:
@@ -94,7 +96,9 @@ async def opened(server: McpServer, config: RunConfig, stderr: TextIO) -> AsyncI
 
         try:
             session = await connect(legacy=False)
-        except Exception:  # Some older servers exit on server/discover, where they should refuse it.
+        except* ConnectionClosedError:  # Some older servers exit on server/discover, where they should refuse it.
+            if server.url:
+                raise
             stderr.truncate(0)
             session = await connect(legacy=True)
         yield session

@@ -6,6 +6,9 @@ In a query a file is named by its path, as in `from 'sales.csv'`. A text file is
 Every table has the column `rowid`, a row's position in the file from 1: "the first" is `order by rowid limit 1`, and
 "the next" is `rowid + 1`. `select *` shows it, as the last column, only if the query names it somewhere. If a file
 has a `rowid` of its own, `Shape.position` gives the name to use.
+
+`statement` finds the files that a query names, `sources` makes a table of each with the help of `records`,
+`layout` and `cells`, and `engine` runs the query.
 """
 
 import re
@@ -156,7 +159,7 @@ def _position(table: Table) -> str:
 
 
 def _run(
-    workspace: Workspace, sql: str, statement: Statement, seconds: float, limit: int, thorough: bool = False
+    workspace: Workspace, sql: str, statement: Statement, seconds: float, limit: int
 ) -> tuple[Answer, dict[str, Table]]:
     tables: dict[str, Table] = {}
     views = []
@@ -164,14 +167,12 @@ def _run(
         for parts in statement.tables:
             name = ".".join(parts)
             file, sheet = _located(workspace, name)
-            table = tables[name] = table_of(file, seconds, sheet, thorough)
+            table = tables[name] = table_of(file, seconds, sheet)
             views += _views(parts, table, statement)
         return sources.execute(sql, views, [table.path for table in tables.values()], seconds, limit), tables
     except OSError as error:
         raise ToolError(f"The query can't read its files: {error.strerror}.") from None
     except Refused as error:
-        if "CSV" in str(error) and any(table.is_sampled for table in tables.values()):
-            return _run(workspace, sql, statement, seconds, limit, thorough=True)
         raise ToolError(_explained(str(error), tables, statement)) from None
 
 
@@ -186,6 +187,8 @@ def _views(parts: tuple[str, ...], table: Table, statement: Statement) -> list[s
 
 def _explained(error: str, tables: dict[str, Table], statement: Statement) -> str:
     """DuckDB's message without its echo of the query, and with the columns that there are."""
+    if "Division by zero" in error:
+        return "The query divides by zero. To leave out the rows in which it does, write a / nullif(b, 0)."
     said = [clip(error.partition("\n\nLINE ")[0].partition("\n\tCandidate functions")[0].strip(), 600)]
     for name, table in tables.items():
         if error.startswith(("Binder", "Conversion")):

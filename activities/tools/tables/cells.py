@@ -208,6 +208,7 @@ def text_column(name: str, examples: list[Cell], mark: str = ".") -> Column:
     texts, quoted = [text_of(cell) for cell in examples if not is_missing(cell)], identifier(name)
     dates = _Dates(_DAYS)
     readings: list[tuple[Callable[[str], object], Callable[[], str]]] = [
+        (_ISO.fullmatch, lambda: f"try_cast({quoted} as timestamptz)::timestamp"),
         (dates, lambda: f"try_strptime({quoted}, {literal(dates.pattern)})"),
         (_DURATION.match, lambda: f"seconds({quoted})"),
         (_NUMBER_FIRST.match, lambda: f"number({quoted})" if mark == "." else f"number({quoted}, mark := ',')"),

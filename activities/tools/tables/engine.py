@@ -12,6 +12,7 @@ _SETTINGS = {
     "autoinstall_known_extensions": "false",
     "autoload_known_extensions": "false",
     "python_enable_replacements": "false",
+    "ieee_floating_point_ops": "false",  # Or x / 0 would be infinity, and win every maximum.
     "memory_limit": "600MB",
     "max_temp_directory_size": "4GB",
 }

@@ -103,6 +103,9 @@ def layout_of(head: Sequence[Row]) -> Layout | None:
             if is_preamble and not _has_values(rows[index]) and _has_values(rows[index + 1]):
                 at = index
             break
+    if at + 1 in rows and all(_is_alike(rows.get(at - back, ()), rows[at], rows[at + 1]) for back in (1, 2)):
+        while at - 1 in rows and filled(rows[at - 1]) > 1:  # The table began with narrower rows.
+            at -= 1
     titles = [row for index, row in rows.items() if index < at and not text_of(row[0]).startswith("sep=")]
     below = next((row for index, row in rows.items() if index > at), None)
     if below and _is_data(rows[at], below):
@@ -113,6 +116,12 @@ def layout_of(head: Sequence[Row]) -> Layout | None:
     if any(upper == "" != lower for upper, lower in zip_longest(rows[at], rows[at + 1], fillvalue="")):
         return Layout(_joined(rows[at], rows[at + 1]), at + 2, width, titles)
     return Layout(rows[at], at + 2, width, [rows[at + 1], *titles])
+
+
+def _is_alike(*rows: Row) -> bool:
+    """Whether rows of several cells have their numbers and dates in the same places, as far as all of them reach."""
+    places = (cells for cells in zip(*rows, strict=False) if "" not in cells)
+    return min(map(filled, rows)) > 1 and all(len(set(map(is_value, cells))) == 1 for cells in places)
 
 
 def _goes_on_header(row: Row, below: list[Row]) -> bool:

@@ -36,8 +36,12 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def nodes_of(sql: str) -> list[dict[str, Any]]:
+    return list(_nodes(_tree(sql)))
+
+
 def parse(sql: str) -> Statement:
-    nodes = list(_nodes(_tree(sql)))
+    nodes = nodes_of(sql)
     own = {entry["key"].lower() for node in nodes for entry in node.get("cte_map", {}).get("map", ())}
     tables: dict[tuple[str, ...], None] = {}
     for node in nodes:

@@ -60,14 +60,17 @@ def tidy(rows: Callable[[], Iterable[Row]], layout: Layout, delimiter: str, targ
     """Writes the table to `target` as plain CSV. The rows are read several times, so that memory stays flat."""
     survey, total = Survey(layout, delimiter), 0
     last: list[Row] = []
-    too_wide = None
+    too_wide = too_short = None
     for batch in _batches(layout.body(rows())):
         survey.add([*last, *batch[:-1]])
         wider = (n for n, row in enumerate(batch, total + 1) if len(row) > layout.width < extent(row))
-        last, total, too_wide = batch[-1:], total + len(batch), too_wide or next(wider, None)
+        shorter = (n for n, row in enumerate(batch, total + 1) if len(row) < layout.width)
+        too_wide, too_short = too_wide or next(wider, None), too_short or next(shorter, None)
+        last, total = batch[-1:], total + len(batch)
     notes = notes_on(layout)
-    if too_wide and layout.header:
-        notes.append(f"Row {too_wide:,} has more cells than the header, so its values may be in the wrong columns.")
+    for number, how in ((too_wide, "more"), (too_short, "fewer")):
+        if number:
+            notes.append(f"Row {number:,} has {how} cells than the others, so its values may be in the wrong columns.")
     if total > 2 and _holds_sums(last[0], islice(layout.body(rows()), total - 1), survey.columns()):
         notes.append(f"The last row is left out, since it sums the others: {_quoted(last[0])}.")
         total -= 1

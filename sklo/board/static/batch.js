@@ -1,9 +1,10 @@
 // @ts-check
-// One batch: how far it is, and its items, each of which opens its run.
+// One batch: how far it is, its results, and its items, each of which opens its run.
 
 import { askFor } from "./dialog.js";
 import { h, paint } from "./dom.js";
-import { duration, moment, number } from "./format.js";
+import { count, duration, moment, number, percent } from "./format.js";
+import { resultsTable } from "./results.js";
 import { href } from "./routes.js";
 import { follow, setPlace } from "./shell.js";
 import { source } from "./source.js";
@@ -23,30 +24,47 @@ import { facts, notice, quiet, scriptedTag, status, table, tag } from "./widgets
 /** @typedef {Record<"id" | "status" | "goal" | "each" | "work_dir" | "started", string>} Names */
 /** @typedef {Record<"done" | "failed" | "total" | "seconds", number>} Counts */
 /** @typedef {{ scripted: boolean, error: string | null, collect: string | null, rows: number | null }} Ending */
-/** @typedef {Names & Counts & Ending & { items: Item[] }} Batch */
+/** @typedef {Record<"drawn" | "checked" | "wrong" | "rest" | "error" | "bound", number>} Audit */
+/** @typedef {{ unseen: number, audit: Audit | null, warning: string | null, items: Item[] }} Results */
+/** @typedef {Names & Counts & Ending & Results} Batch */
 
 /** Those that need a look come first. */
 const ORDER = ["waiting", "failed", "cancelled", "running", "completed", "pending"];
+const AT_ONCE = 200;
+const IN_REVIEW = "a review of its doubts";
 
 /**
  * @param {{ parts: string[] }} route
  * @param {AbortSignal} signal
  */
-export function batchPage({ parts: [, id = "last"] }, signal) {
-  const [head, body] = [h(""), h(".runs.items")];
+export function batchPage({ parts: [, id = "last", chosen] }, signal) {
+  const [head, tabs, body] = [h(""), h("nav.tabs"), h(".runs.items")];
+  const results = resultsTable(id);
+  let limit = AT_ONCE;
   setPlace(id);
 
   async function refresh() {
-    /** @type {Batch} */
-    const batch = await source.get("batch", { id });
+    /** @type {[Batch, boolean]} */
+    const [batch, hasRows] = await Promise.all([source.get("batch", { id }), chosen !== "items" && results.refresh()]);
+    const tab = chosen ?? (hasRows ? "results" : "items");
     const items = batch.items.map((item) => (isOpen(item) ? { ...item, seconds: null } : item));
     items.sort((one, other) => ORDER.indexOf(one.status) - ORDER.indexOf(other.status));
-    paint(head, [batch.status, batch.done, batch.rows], () => progress(batch));
-    paint(body, items, () => table(["Status", "Item", "Took", "Tokens"], items.map(row), 2));
+    /** @type {(name: string, ...label: unknown[]) => Element} */
+    const link = (name, ...label) =>
+      h("a", { href: href("batches", id, name), "aria-current": name === tab && "page" }, label);
+    const more =
+      items.length > limit && h("button.button", { onclick: () => ((limit += AT_ONCE), refresh()) }, "Show more");
+    const shown = tab === "items" ? items.slice(0, limit) : [];
+    const asking = items.filter((item) => item.waiting_for === IN_REVIEW).length;
+    paint(head, [{ ...batch, items: null, seconds: null }, asking], () => progress(batch, asking));
+    paint(tabs, tab, () => [link("results", "Results"), link("items", "Items", h("span.faint", number(batch.total)))]);
+    paint(body, shown, () => [table(["Status", "Item", "Took", "Tokens"], shown.map(row), 2), more]);
+    [body.hidden, results.element.hidden] = [tab !== "items", tab === "items"];
     return 1000 + items.length;
   }
 
-  return { element: follow(h(".sheet", head, body), signal, refresh) };
+  const element = h(".sheet.batch", head, tabs, results.element, body);
+  return { element: follow(element, signal, refresh), keys: () => results.keys };
 }
 
 /** @param {{ status: string }} work */
@@ -54,8 +72,11 @@ function isOpen(work) {
   return ["running", "waiting"].includes(work.status);
 }
 
-/** @param {Batch} batch */
-function progress(batch) {
+/**
+ * @param {Batch} batch
+ * @param {number} asking How many of its items are in review.
+ */
+function progress(batch, asking) {
   const { id, goal, done, failed, total, collect, rows } = batch;
 
   /** @type {(label: string, action: string, effect: string) => Element} */
@@ -68,8 +89,13 @@ function progress(batch) {
   const action = isOpen(batch)
     ? button("Cancel", "cancel_batch", "Its open runs are cancelled too. The results so far stay.")
     : done - failed < total && button("Retry", "retry_batch", "Each item that has not completed gets a new run.");
+  const queue = { href: `${href("review")}?${new URLSearchParams({ batch: id })}` };
   return [
-    h(".lead", title, action),
+    h(
+      ".lead",
+      title,
+      h(".buttons", action, asking > 0 && h("a.button.primary", queue, `Review ${count(asking, "item")}`)),
+    ),
     facts({
       Done: `${number(done)} / ${number(total)}`,
       Failed: failed > 0 && h("span.bad", number(failed)),
@@ -80,7 +106,20 @@ function progress(batch) {
       Took: !isOpen(batch) && duration(batch.seconds),
     }),
     batch.error && notice("bad", batch.error),
+    batch.warning && notice("warn", batch.warning),
+    (batch.unseen > 0 || batch.audit) &&
+      notice("note", `${count(batch.unseen, "value")} passed unseen. ${audited(batch.audit)}`),
   ];
+}
+
+/** @param {Audit | null} audit */
+function audited(audit) {
+  if (!audit) return "No audit has measured their error. `sklo batch --audit N` draws one.";
+  const { drawn, checked, wrong, rest, bound } = audit;
+  const progress = `A person has checked ${number(checked)} of the audit's ${count(drawn, "item")}`;
+  if (!checked) return `${progress}.`;
+  const most = percent(Math.ceil(bound * 100) / 100);
+  return `${progress}, and found ${number(wrong)} wrong. With 95% confidence, the error of the other ${count(rest, "item")} is at most ${most}.`;
 }
 
 /** @param {Item} item */

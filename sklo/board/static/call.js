@@ -6,6 +6,8 @@ import { duration } from "./format.js";
 import { heading, nodeLink } from "./nodes.js";
 import { facts, notice, quiet, section, tag } from "./widgets.js";
 
+const REPLACED = "Sklo gives each call an id that every server takes. Any that the server sent is in the raw response.";
+
 export function callDetail(run, node) {
   const [call] = node.events;
   const [result] = node.all("tool.result");
@@ -13,7 +15,7 @@ export function callDetail(run, node) {
   return [
     heading(node, h("span.mono", node.label), result && tag(result.ok ? "ok" : "failed", result.ok ? "good" : "bad")),
     facts({
-      "Call id": h("span.mono", call.call_id),
+      "Call id": [h("span.mono", call.call_id), byModel && [" ", tag("replaced", "runtime", REPLACED)]],
       "Asked for by": byModel ? nodeLink(run, node.parent) : "the runtime, not the model",
       Took: result && duration(result.seconds),
       Wrote: result?.written.length > 0 && result.written.join(", "),
@@ -31,7 +33,7 @@ export function callDetail(run, node) {
 }
 
 function changes({ normalised, problem }) {
-  if (!normalised.length && !problem) return quiet("Nothing.");
+  if (!normalised.length && !problem) return quiet("Nothing but its id.");
   return [
     normalised.length > 0 &&
       h(

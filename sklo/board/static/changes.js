@@ -17,6 +17,7 @@ import { empty, fold, notice, quiet, section, tag } from "./widgets.js";
  * @property {boolean} undone
  * @property {Change[]} changes
  * @property {string[]} conflicts
+ * @property {string | null} follow_up
  * @property {Record<string, string>} not_restored
  * @property {string | null} bring_back
  * @property {string[]} warnings
@@ -78,7 +79,8 @@ export function undo(run) {
     const done = await run.act("undo", { turn: form.turn ? Number(form.turn) : null, force: Boolean(form.force) });
     if (done.undone) return tell("Undone", outcome(done));
     force.hidden = false;
-    throw new Error(`Nothing was undone, since someone else has changed ${done.conflicts.slice(0, 20).join(", ")}.`);
+    const who = done.follow_up ? `its follow-up ${done.follow_up}` : "someone else";
+    throw new Error(`Nothing was undone, since ${who} has changed ${done.conflicts.slice(0, 20).join(", ")}.`);
   }
 
   askFor("Undo this run's changes?", { fields, action: "Undo the changes", tone: "danger", submit });
@@ -89,7 +91,7 @@ function outcome({ changes, not_restored, bring_back, warnings }) {
   const lost = Object.entries(not_restored).map(([path, why]) => `${path} (${why})`);
   return [
     warnings.map((text) => notice("warn", text)),
-    lost.length > 0 && notice("bad", `These stay as they are, since no copy was kept: ${lost.join(", ")}`),
+    lost.length > 0 && notice("bad", `These stay as they are: ${lost.join(", ")}`),
     changes.length ? section("What the undo did", changeList(changes)) : quiet("No file needed putting back."),
     bring_back && section("To get back what it replaced", code(bring_back)),
   ];

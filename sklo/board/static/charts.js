@@ -3,7 +3,7 @@
 import { h, svg } from "./dom.js";
 import { duration, number, percent } from "./format.js";
 import { nodeName } from "./nodes.js";
-import { quiet } from "./widgets.js";
+import { quiet, section } from "./widgets.js";
 
 const PARTS = {
   prompt: "Until the first token",
@@ -14,6 +14,7 @@ const PARTS = {
 };
 const [WIDTH, LEFT, RIGHT, TOP, BOTTOM] = [600, 52, 8, 10, 22];
 const MOST_DOTS = 150;
+const TONES = ["worker", "planner", "validator", "runtime", "warn", "good"];
 
 const sum = (parts) => Object.values(parts).reduce((total, seconds) => total + seconds, 0);
 const most = (values) => values.reduce((a, b) => Math.max(a, b), 0);
@@ -105,6 +106,38 @@ export function contextChart(run, rounds, compactions) {
     ),
     h("p.caption", `Prompt tokens of each round. The most is ${number(peak)}${fullness || ""}.`),
   ];
+}
+
+/** For each config of an eval, what a lower threshold would accept, and how much of that would be wrong. */
+export function errorCurve(scores) {
+  const drawn = scores
+    .filter((score) => score.curve.length)
+    .map((score, at) => ({ ...score, tone: TONES[at % TONES.length] }));
+  if (!drawn.length) return null;
+  const peak = most([0.1, ...drawn.flatMap(({ curve }) => curve.map((point) => point.error))]);
+  const plot = frame(210, peak, percent, "Error against the share accepted");
+  const x = (share) => LEFT + (WIDTH - LEFT - RIGHT - 16) * share;
+  const line = ({ config, curve, tone }) => [
+    svg(`polyline.${tone}`, {
+      points: curve.map(({ accepted, error }) => `${x(accepted)},${plot.y(error)}`).join(" "),
+    }),
+    curve.map(({ threshold, accepted, error }) => {
+      const words = `${config}: a threshold of ${threshold} accepts ${percent(accepted)}, with ${percent(error)} wrong`;
+      return svg(`circle.${tone}`, { cx: x(accepted), cy: plot.y(error), r: 3 }, svg("title", words));
+    }),
+  ];
+  const keys = drawn.map(({ config, tone }) => h("span", h(`i.${tone}`), config));
+  const ticks = [0, 0.25, 0.5, 0.75, 1].map((share) => plot.label(x(share), percent(share)));
+  const caption = h(
+    "p.caption",
+    "To the right, the share of all runs accepted. Upwards, the share of those that are wrong.",
+  );
+  const chart = h(".curve", h(".legend", keys), plot.around(drawn.map(line), ticks), caption);
+  const picked = drawn.filter(({ among_candidates: rate }) => rate.of);
+  const among = picked.map(({ config, among_candidates: { count: hits, of } }) =>
+    h("p.faint", `${config}: the right values were among the candidates in ${hits} of the ${of} that asked.`),
+  );
+  return section("Error against the share accepted", chart, among);
 }
 
 function mark(run, key, text, shapes) {

@@ -7,7 +7,19 @@ import { COUNTERS } from "./metrics.js";
 import { href } from "./routes.js";
 import { follow, setPlace } from "./shell.js";
 import { source } from "./source.js";
-import { fold, guidedTag, notice, prose, quiet, scriptedTag, section, status, table, tag, unfolded } from "./widgets.js";
+import {
+  fold,
+  guidedTag,
+  notice,
+  prose,
+  quiet,
+  scriptedTag,
+  section,
+  status,
+  table,
+  tag,
+  unfolded,
+} from "./widgets.js";
 
 const FILES = { same: "the same", differs: "differs", only_a: "only in A", only_b: "only in B", neither: "in neither" };
 
@@ -32,7 +44,7 @@ function comparison({ a, b, config, shared_rounds, parting, artifacts, same_star
       : h("span.mono", typeof given === "string" ? given : JSON.stringify(given));
   const settings = config.map((setting) => [h("span.mono", setting.key), value(setting.a), value(setting.b)]);
   const alike = count(shared_rounds, "round");
-  const idle = Object.entries({ A: a, B: b }).find(([, one]) => one.forked_from && !one.metrics.by_role.worker?.rounds);
+  const idle = Object.entries({ A: a, B: b }).find(([, one]) => one.forked_from && wasNotAsked(one));
   const same = `Nowhere: the replies and results are the same through ${alike}.`;
   const inherited = idle && `${idle[0]} inherited all of the worker's rounds, and its own model wasn't asked.`;
   return [
@@ -55,13 +67,18 @@ function comparison({ a, b, config, shared_rounds, parting, artifacts, same_star
   ];
 }
 
-function outcome(side, { id, status: name, error, assurance, doing, config, scripted, guided, metrics }) {
+function wasNotAsked({ finished, metrics }) {
+  return Boolean(finished) && !metrics.by_role.worker?.rounds;
+}
+
+function outcome(side, report) {
+  const { id, status: name, error, assurance, doing, config, scripted, guided } = report;
   const labels = [scripted && scriptedTag(), guided && guidedTag(), status(name)];
   return h(
     ".card",
     h(".lead", h("b.side", side), h("a.mono", { href: href("runs", id) }, id), labels),
     h("p", error ? [h("code.bad", error.code), " ", prose(error.message)] : (assurance ?? doing)),
-    h("p.faint", String(config.roles?.worker?.model ?? ""), !metrics.by_role.worker?.rounds && " (not asked)"),
+    h("p.faint", String(config.roles?.worker?.model ?? ""), wasNotAsked(report) && " (not asked)"),
   );
 }
 

@@ -34,7 +34,7 @@ export function completionDetail(run, node) {
       section(node.by === "runtime" ? "The runtime's claim" : "The model's claim", claimed(claim)),
       h(
         "",
-        section("Assertions", checks.length ? checks.map((one) => assertions(run, one, node.key)) : nothingChecked(node)),
+        section("Assertions", checks.length ? checks.map((one) => assertions(run, one)) : nothingChecked(node)),
         verdicts.map(verdict),
         isUnjudged && section("The validator's verdict", quiet("It wasn't asked, since an assertion had failed.")),
       ),
@@ -56,7 +56,7 @@ function nothingChecked(node) {
   return quiet(node.tone ? "Nothing was checked: the step has no artifacts of its own." : "Not checked yet.");
 }
 
-function assertions(run, { artifacts, violations, skipped }, key) {
+function assertions(run, { artifacts, violations, skipped, seq }) {
   const paths = new Set([...artifacts.map((one) => one.path), ...violations.map((one) => one.artifact)]);
   if (!paths.size) return quiet("The run has no artifact to check.");
   return [...paths].map((path) => {
@@ -65,7 +65,7 @@ function assertions(run, { artifacts, violations, skipped }, key) {
     const notRun = Object.hasOwn(skipped, path) ? skipped[path] : [];
     const others = [...notRun, ...own.map((one) => one.assertion)];
     const passed = (artifact?.asserted ?? []).filter((name) => !others.includes(name));
-    const link = { href: href("runs", run.id, "artifacts", path, key) };
+    const link = { href: href("runs", run.id, "artifacts", path, `check-${seq}`) };
     const title = artifact ? h("a.mono", link, path) : h("b.mono", path || "The run");
     const size = artifact?.sha256 && h("span.faint", { title: `sha256 ${artifact.sha256}` }, bytes(artifact.size));
     const ticks = passed.map((name) => h(".check.good", icon("good"), h("span.mono", name)));
@@ -79,7 +79,8 @@ export function skippedCheck(name) {
 }
 
 export function failedChecks(violations) {
-  const problem = ({ pointer, message }) => h("p", pointer && [h("code", pointer), " "], message);
+  const place = ({ pointer, line }) => (pointer ? [h("code", pointer), " "] : line && `Line ${line}: `);
+  const problem = (one) => h("p", place(one), one.message);
   const failed = ([name, own]) => h(".check.bad", icon("bad"), h("", h("span.mono", name), own.map(problem)));
   return [...Map.groupBy(violations, (one) => one.assertion)].map(failed);
 }

@@ -7,6 +7,7 @@ import { highlight, matchesIn, sought } from "./finding.js";
 import { showTokens } from "./live.js";
 import { overview } from "./overview.js";
 import { decisionDetail, endDetail, noteDetail, planDetail, signalDetail, stepDetail, turnDetail } from "./parts.js";
+import { reviewDetail } from "./reviewed.js";
 import { roundDetail } from "./round.js";
 import { failure, notice, unfolded } from "./widgets.js";
 
@@ -18,6 +19,7 @@ const DETAILS = {
   call: callDetail,
   completion: completionDetail,
   signal: signalDetail,
+  review: reviewDetail,
   decision: decisionDetail,
   note: noteDetail,
   end: endDetail,

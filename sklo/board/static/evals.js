@@ -1,5 +1,6 @@
 // The evals, and one eval: each config's scores, and a grid whose cells open the runs.
 
+import { errorCurve } from "./charts.js";
 import { askFor } from "./dialog.js";
 import { h, paint } from "./dom.js";
 import { ago, count, duration, moment, number, percent } from "./format.js";
@@ -13,6 +14,7 @@ import { empty, facts, notice, quiet, scriptedTag, section, status, table, tag }
 export const OUTCOMES = {
   right: ["right", "good", "good"],
   wrong: ["completed but wrong", "bad", "bad"],
+  asked: ["asked a person", "worker", "review"],
   failed: ["failed", "warn", "cancelled"],
 };
 
@@ -40,7 +42,7 @@ export function evalsPage({ parts: [, id] }, signal) {
 }
 
 function results(report) {
-  return [scores(report.scores), grid(report), mistakes(report.trials)];
+  return [scores(report.scores), errorCurve(report.scores), grid(report), mistakes(report.trials)];
 }
 
 function listing(evals) {
@@ -96,7 +98,7 @@ function scores(all) {
   const row = (score) => [
     [h("b", score.config), " ", score.scripted && scriptedTag(), h("small", score.models.join(", "))],
     h(".stack", shares(score)),
-    ...[score.right, score.wrong, score.failed].map(rate),
+    ...[score.right, score.wrong, score.asked, score.failed, score.wrong_of_completed].map(rate),
     number(score.false_claims),
     ...[score.false_passes, score.false_fails].map(rate),
     mean(score.tokens, number),
@@ -107,7 +109,9 @@ function scores(all) {
     "",
     "Right",
     "Completed but wrong",
+    "Asked",
     "Failed",
+    "Wrong, of those completed",
     "False claims caught",
     "False passes",
     "False fails",
@@ -137,13 +141,13 @@ function grid({ trials, scores: all, status: name }) {
 /** Why each run that isn't right isn't. */
 function mistakes(trials) {
   const row = ({ run, task, config, result }) => {
-    const [, tone, glyph] = OUTCOMES[result.outcome];
-    const why = [result.error, ...result.problems].filter(Boolean).join("; ");
+    const [words, tone, glyph] = OUTCOMES[result.outcome];
+    const why = [result.error, ...result.problems].filter(Boolean).join("; ") || words;
     const link = { href: run && href("runs", run), title: why };
     return h("a", link, h(`span.glyph.${tone}`, icon(glyph)), h("b", task), tag(config), h("span.note", why));
   };
   const others = trials.filter(({ result }) => result && result.outcome !== "right");
-  return others.length > 0 && section("What went wrong", h(".list", others.map(row)));
+  return others.length > 0 && section("What went wrong, or was asked", h(".list", others.map(row)));
 }
 
 function trialCell({ run, seed, result }, unscored) {

@@ -8,7 +8,7 @@ import { icon } from "./icons.js";
 import { href } from "./routes.js";
 import { health } from "./shell.js";
 import { source } from "./source.js";
-import { facts, guidedTag, meter, prose, quiet, scriptedTag, status } from "./widgets.js";
+import { facts, guidedTag, meter, prose, quiet, saveAs, scriptedTag, status, undoneTag } from "./widgets.js";
 
 export function runHeader(run) {
   const [title, reason, buttons, figures, clock] = [
@@ -22,7 +22,7 @@ export function runHeader(run) {
   function draw() {
     const { report, live } = run;
     const { metrics, budget_used, steps } = report;
-    paint(title, [report.status, report.guided, report.config.goal], () => titleOf(report));
+    paint(title, [report.status, report.guided, report.undone, report.config.goal], () => titleOf(report));
     paint(reason, [report.status, report.error, report.assurance, live?.doing], () => reasonOf(report, live));
     paint(buttons, [report.status, health.temporal_web], () => !source.exported && actions(run));
     paint(figures, [metrics, budget_used, steps, !live], () => figuresOf(run, clock));
@@ -32,12 +32,13 @@ export function runHeader(run) {
   return { element: h("header.outcome", h(".lead", title, buttons), reason, figures), draw };
 }
 
-function titleOf({ status: name, config, scripted, guided }) {
+function titleOf({ status: name, config, scripted, guided, undone }) {
   return [
     status(name),
     h("h1", { title: config.goal }, String(config.goal ?? "(no goal)").slice(0, 400)),
     scripted && scriptedTag(),
     guided && guidedTag(),
+    undone && undoneTag(),
   ];
 }
 
@@ -110,11 +111,7 @@ function retry(run) {
 }
 
 function download(run) {
-  async function submit() {
-    const url = URL.createObjectURL(new Blob([(await run.get("export")).page], { type: "text/html" }));
-    h("a", { href: url, download: `${run.id}.html` }).click();
-    setTimeout(() => URL.revokeObjectURL(url), 60_000);
-  }
+  const submit = async () => saveAs(`${run.id}.html`, (await run.get("export")).page, "text/html");
   const fields = [quiet("One offline page with all that the models read and wrote, and no configured credential.")];
   askFor("Export this run", { fields, action: "Download", submit });
 }

@@ -11,6 +11,9 @@ const HELP = [
   ["1 … 7", "A run's tabs"],
   ["Enter", "Open the run, in the list"],
   ["x", "Tick the run to compare it"],
+  ["1 … 9", "A doubt's candidates"],
+  ["e", "Type a value"],
+  ["Enter", "Give the value, and go on"],
   ["u", "Up to the list of runs"],
   ["t", "Light or dark"],
   ["?", "These keys"],
@@ -29,7 +32,7 @@ export function listenForKeys(bindings) {
     const action = bindings()[(event.target.closest("[role=tree]") && ARROWS[event.key]) || event.key];
     if (!action) return;
     event.preventDefault();
-    action();
+    action(event);
   });
 }
 

@@ -7,7 +7,7 @@ import { href } from "./routes.js";
 import { follow } from "./shell.js";
 import { source } from "./source.js";
 import { startRun } from "./start.js";
-import { empty, scriptedTag, status, tag } from "./widgets.js";
+import { empty, scriptedTag, status, tag, undoneTag } from "./widgets.js";
 
 const STATUSES = ["", "waiting", "running", "completed", "failed", "cancelled"];
 const SEARCHED = ["id", "goal", "work_dir", "error", "error_message", "waiting_for", "held_up", "each"];
@@ -21,7 +21,11 @@ export function listPage({ query }, signal) {
   let limit = AT_ONCE;
   let current = null;
 
-  const search = h("input", { type: "search", placeholder: "Search goals, ids, folders and errors", value: filter.text });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Search goals, ids, folders and errors",
+    value: filter.text,
+  });
   const models = h("select", { "aria-label": "Model", onchange: () => narrow({ model: models.value }) });
   const compare = h(
     "button.button",
@@ -131,7 +135,7 @@ function matching(runs, { text, status: name, model }) {
   return runs
     .filter((run) => text.trim() || !run.folded)
     .filter((run) => !name || run.status === name || (name === "waiting" && run.waiting_for))
-    .filter((run) => !model || run.models.includes(model))
+    .filter((run) => !model || (run.models.includes(model) && !run.unasked?.includes(model)))
     .filter((run) => words.every((word) => about(run).toLowerCase().includes(word)));
 }
 
@@ -150,7 +154,7 @@ function cells(run, onchange) {
     run.error_message && h("span.why", { title: run.error_message }, run.error_message),
   ];
   const box = { type: "checkbox", "aria-label": `Compare ${run.id}`, onchange };
-  const models = run.models.map((name) => h("", name));
+  const models = run.models.map((name) => h("", name, run.unasked?.includes(name) && h(".faint", "(not asked)")));
   return [
     h("td.pick", h("input", { ...box, disabled: Boolean(run.each) })),
     h("td", status(run.status)),
@@ -161,6 +165,7 @@ function cells(run, onchange) {
         ".meta",
         h("span.mono", run.id),
         run.scripted && scriptedTag(),
+        run.undone && undoneTag(),
         run.each && [tag("batch"), h("span", `${number(run.done)} of ${count(run.total, "item")} done`)],
         run.failed > 0 && h("b.bad", `${number(run.failed)} failed`),
         origin && h("span", icon("fork"), `fork of ${origin.run}, turn ${origin.turn}`),

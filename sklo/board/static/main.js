@@ -1,11 +1,13 @@
 // Shows the page that the address names. A page is { element, keys?, navigate? }.
 
 import { batchPage } from "./batch.js";
+import { closeBeside } from "./beside.js";
 import { comparePage } from "./compare.js";
 import { fill } from "./dom.js";
 import { evalsPage } from "./evals.js";
 import { listenForKeys, showKeys } from "./keys.js";
 import { listPage } from "./list.js";
+import { reviewPage } from "./review.js";
 import { currentRoute, href } from "./routes.js";
 import { runPage } from "./run.js";
 import { main, mountShell, setPlace, setTrouble, switchTheme } from "./shell.js";
@@ -18,12 +20,14 @@ const PAGES = new Map([
   ["compare", comparePage],
   ["evals", evalsPage],
   ["batches", batchPage],
+  ["review", reviewPage],
 ]);
 
 let shown = null;
 
 function show() {
   const route = currentRoute();
+  closeBeside();
   if (source.exported && route.parts[0] !== "runs") route.parts = ["runs", source.exported.id];
   if (shown?.page.navigate?.(route)) return;
   shown?.lifetime.abort();

@@ -31,7 +31,20 @@ export function exportedSource(data) {
     return { keys: found.map(([key]) => key) };
   }
 
+  function kept(kind, name) {
+    if (!Object.hasOwn(data[kind], name)) throw new Error("The export holds no more of it.");
+    return data[kind][name];
+  }
+
+  function passage({ source }) {
+    const [path, first, last] = JSON.parse(source);
+    return kept("passages", `${first}-${last} ${path}`);
+  }
+
   const answers = {
+    "run/passage": passage,
+    "run/page": (query) => kept("pages", `${passage(query).page} ${JSON.parse(query.source)[0]}`),
+    "run/query": ({ sql }) => kept("queries", sql),
     run: () => data.run,
     "run/node": node,
     "run/request": request,

@@ -60,9 +60,11 @@ export function artifactRow(run, { path, checked, violations, size }, isChosen =
   const { artifacts, verdict } = run.report;
   const concerns = ({ artifact }) => artifact === path || !artifacts.some((one) => one.path === artifact);
   const isRefused = checked && verdict?.verdict === "fail" && verdict.issues.some(concerns);
-  const fault = violations.length ? count(violations.length, "violation") : isRefused && "validator: fail";
-  const tone = fault ? "bad" : checked ? "good" : "";
-  const state = fault || (checked ? bytes(size) : "not checked yet");
+  const total = violations.length + (checked ? run.report.violations.filter((one) => !one.artifact).length : 0);
+  const fault = total ? count(total, "violation") : isRefused && "validator: fail";
+  const doubts = run.report.waiting_for?.doubts?.filter((doubt) => doubt.artifact === path) ?? [];
+  const tone = doubts.length ? "warn" : fault ? "bad" : checked ? "good" : "";
+  const state = doubts.length ? count(doubts.length, "doubt") : fault || (checked ? bytes(size) : "not checked yet");
   const link = { href: href("runs", run.id, "artifacts", path), "aria-current": isChosen && "page", title: path };
   return h("a", link, h(`span.glyph.${tone}`, icon(tone || "file")), h("b.mono", path), h("span.note", state));
 }

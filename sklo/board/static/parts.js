@@ -97,7 +97,10 @@ export function signalStory(run, { events, told }) {
   const answer = events.find((event) => event.type === "signal.received");
   const call = asked?.held_call ?? (asked?.tool && asked);
   const [yes, no] = answer?.kind === "approval" ? ["approved", "denied"] : ["granted", "rejected"];
-  const counted = () => h(`b.${answer.granted ? "good" : "bad"}`, answer.granted ? yes : no);
+  const counted = () =>
+    answer.kind === "unclear"
+      ? "neither a yes nor a no"
+      : h(`b.${answer.granted ? "good" : "bad"}`, answer.granted ? yes : no);
   const late = () => `${answer.granted ? "yes" : "no"}, too late to count: the first answer stands`;
   return [
     facts({

@@ -4,6 +4,7 @@ import { diff, members } from "./code.js";
 import { tell } from "./dialog.js";
 import { fill, h } from "./dom.js";
 import { icon } from "./icons.js";
+import { pinnedDoubts } from "./reviewed.js";
 import { source } from "./source.js";
 import { fold, refused } from "./widgets.js";
 
@@ -12,6 +13,7 @@ const ARMING_MS = 600;
 
 export function pinned(run) {
   const waiting = run.report.waiting_for;
+  if (waiting.kind === "review") return pinnedDoubts(run, waiting.doubts);
   const isApproval = waiting.kind === "approval";
   const call = isApproval ? waiting : waiting.held_call;
   const heading = isApproval ? ["Approve ", h("code", call.tool), "?"] : ["Grant ", h("code", waiting.name), "?"];

@@ -4,6 +4,7 @@ import { code, json } from "./code.js";
 import { h } from "./dom.js";
 import { heading, nodeLink } from "./nodes.js";
 import { signalStory } from "./parts.js";
+import { reviewStory } from "./reviewed.js";
 import { toolList } from "./round.js";
 import { empty, facts, fold, notice, section, table } from "./widgets.js";
 
@@ -35,13 +36,14 @@ export function signalsTab(run, { nodes }) {
   const answered = nodes.flatMap((node) => node.events.map((event) => event.name));
   const due = (run.report.config.required_signals ?? []).filter((name) => !answered.includes(name));
   if (!nodes.length && !due.length)
-    return empty("No signals", "Signals, approvals and messages show here, with who sent them.");
+    return empty("No signals", "Signals, approvals, reviews and messages show here, with who sent them.");
+  const story = (node) => (node.kind === "review" ? reviewStory : signalStory)(run, node);
   return [
     due.map((name) =>
       notice("note", h("span", "The run can't complete without ", h("code", name), ", and has not yet asked for it.")),
     ),
     nodes.map((node) =>
-      h(".card.record", heading(node, h("a", { href: run.href(node.key) }, node.label)), signalStory(run, node)),
+      h(".card.record", heading(node, h("a", { href: run.href(node.key) }, node.label)), story(node)),
     ),
   ];
 }

@@ -78,7 +78,7 @@ export function runPage(route, signal) {
       if (mine !== drawn) return;
       if (isNew && tab !== shownTab) unfolded.clear();
       shownTab = tab;
-      paint(panel, [place, data, run.report.artifacts, run.report.verdict], () => h(".sheet", render(run, data, ...chosen)));
+      paint(panel, [place, data, run.report.artifacts, run.report.verdict, run.report.waiting_for, run.report.status], () => h(".sheet", render(run, data, ...chosen)));
       if (isNew) panel.scrollTop = 0;
     } catch (error) {
       paint(panel, error.message, () => failure(error));

@@ -21,13 +21,14 @@ export function mountShell() {
   document.documentElement.dataset.theme = recall("theme") ?? "";
   const { exported } = source;
   const tool = (name, title, onclick) => h("button.button.plain", { title, "aria-label": title, onclick }, icon(name));
+  const link = (name, page) => h("a", { href: href(page) }, name);
   const bar = h(
     "header.bar",
     h("a.brand", { href: href() }, icon("glass"), "Sklo"),
     crumbs,
     exported
       ? h("span.quiet", `Exported ${moment(exported.time)} by Sklo ${exported.version}`)
-      : h("nav", h("a", { href: href() }, "Runs"), h("a", { href: href("evals") }, "Evals")),
+      : h("nav", link("Runs"), link("Review", "review"), link("Evals", "evals")),
     tool("keys", "Keys (?)", showKeys),
     tool("theme", "Light or dark (t)", switchTheme),
   );

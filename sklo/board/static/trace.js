@@ -16,7 +16,7 @@ export function traceTab(run) {
   const detail = detailPane(run);
   const input = h("input", { type: "search", placeholder: "Search the run", "aria-label": "Search the run" });
   const found = h("span.found", h("kbd", "/"));
-  const faults = h("button.button.small", { title: "Next fault (f)", onclick: () => step(1, isFault) });
+  const faults = h("button.button.small", { title: "Next fault (f)", onclick: () => step(1, isShownFault) });
   let selected = null;
   let drawn = null;
   let matches = null;
@@ -27,6 +27,7 @@ export function traceTab(run) {
 
   const isShown = (node) => tree.isShown(node.key);
   const isFault = (node) => node.fault;
+  const isShownFault = (node) => node.fault && (!matches || isShown(node));
   const isMatch = (node) => matches?.has(node.key);
 
   /** Selects the nearest row that passes `test`, up or down. Faults and matches wrap around. */
@@ -82,8 +83,8 @@ export function traceTab(run) {
   const keys = {
     j: () => step(1, isShown),
     k: () => step(-1, isShown),
-    f: () => step(1, isFault),
-    F: () => step(-1, isFault),
+    f: () => step(1, isShownFault),
+    F: () => step(-1, isShownFault),
     n: () => step(1, isMatch),
     N: () => step(-1, isMatch),
     g: () => choose(tree.order.find(isShown)?.key),

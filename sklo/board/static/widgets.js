@@ -25,6 +25,10 @@ export function guidedTag() {
   return tag("guided", "runtime", "The runtime took steps for the model. The trace marks them.");
 }
 
+export function undoneTag() {
+  return tag("undone", "warn", "Changes of this run have since been taken back, so its files are not as it left them.");
+}
+
 export function runtimeTag() {
   return tag("runtime", "runtime", "Sklo did this itself. The model didn't choose it.");
 }
@@ -129,6 +133,12 @@ export function table(header, rows, texts = 1) {
       ),
     ),
   );
+}
+
+export function saveAs(name, content, type) {
+  const url = URL.createObjectURL(new Blob([content], { type }));
+  h("a", { href: url, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }
 
 export function copyButton(label, text) {

@@ -90,7 +90,7 @@ def test_a_section_is_a_heading_with_real_text(text, is_there):
 async def test_citations_must_exist(sklo, text, problem):
     (sklo.work / "logs").mkdir()
     for name in ("logs/auth.log", "logs/old auth.log", "../outside.log"):
-        (sklo.work / name).write_text("one\n02:14 10.0.0.1 db.example.com https://example.com/a.log:99\n")
+        (sklo.work / name).write_text("one\n02:14 10.0.0.1:22 db.example.com:5432 https://example.com/a.log:99\n")
     artifacts = [{"path": "out.md", "cites_evidence": True}, "other.md"]
     script = [write("other.md", TEXT), write("out.md", text), DONE]
     report = await sklo.run(script, artifacts=artifacts, budget={"repairs": 0})

@@ -2,6 +2,7 @@ import pytest
 
 from activities.evidence.citations import FILE_ENDINGS, Finder
 from activities.evidence.statements import of_text, of_value
+from sklo.markdown import Blocks
 
 FINDER = Finder({"a.log", "my notes.txt", "etc/hosts"}.__contains__, {"etc"}.__contains__, FILE_ENDINGS)
 
@@ -31,15 +32,15 @@ def test_a_text_is_cut_into_sentences_items_and_rows():
         "# Title\n\nDr. Voss came on 3. April. He left.\nSee a.log:1.\n\n- One. Two\n  - Source: a.log:2\n"
         "- a.log:3\n\n| a | `a.log:4` |\n|---|---|\n\n```\nat Main.java:4\n```\n"
     )
-    claims = [(claim.line, claim.text.split()[0], len(claim.cited), claim.is_prose) for claim in of_text(text, FINDER)]
+    claims = [(one.line, one.text.split()[0], len(one.cited), one.kind) for one in of_text(Blocks.of(text), FINDER)]
     assert claims == [
-        (1, "#", 0, False),
-        (3, "Dr.", 0, True),
-        (3, "He", 1, True),
-        (6, "One.", 1, True),
-        (8, "a.log:3", 1, True),
-        (10, "|", 1, True),
-        (14, "at", 0, False),
+        (1, "Title", 0, "title"),
+        (3, "Dr.", 0, "prose"),
+        (3, "He", 1, "prose"),
+        (6, "One.", 1, "prose"),
+        (8, "a.log:3", 1, "prose"),
+        (10, "|", 1, "title"),
+        (14, "at", 0, "quotation"),
     ]
 
 

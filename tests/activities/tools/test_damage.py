@@ -1,5 +1,6 @@
 import pytest
 
+from activities.tools.files.damage import refuse_stand_in
 from activities.tools.files.writing import edit_file, write_file
 from activities.tools.workspace import ToolError
 
@@ -29,6 +30,50 @@ def test_a_line_that_stands_in_for_lost_text_is_refused(work, scope, marker):
         write_file(scope(), "a.py", f"{HEAD}{marker}\n{MORE}")
     with pytest.raises(ToolError, match="stands in for"):
         edit_file(scope(), "a.py", CODE, f"{HEAD}{marker}\n")
+
+
+PROSE = "".join(
+    f"Clause {n} says that the tenant pays for item {n * 7} by the first of the month.\n" for n in range(20)
+)
+
+
+def with_the_middle_as(text, middle):
+    lines = text.splitlines(keepends=True)
+    return "".join([*lines[:6], middle, *lines[-6:]])
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "middle"),
+    [
+        ("a.py", CODE, "# zóny 2 až 17 ako doteraz\n"),
+        ("a.py", CODE * 200, "#中间的函数保持不变\n"),
+        ("a.py", CODE, '"""Zones 2 to 17 go here."""\n' + MORE),
+        ("a.py", CODE, "pass  # see the old version\n"),
+        ("a.js", CODE, "{/* wie bisher */}\n"),
+        ("a.md", PROSE, "*(clauses 6 to 13 carry over)*\n"),
+        ("a.md", PROSE, "Body 6 až 13 platia ďalej.\n"),
+    ],
+    ids=range(7),
+)
+def test_a_stand_in_is_known_by_what_it_would_cost_in_any_words(path, old, middle):
+    with pytest.raises(ToolError, match="stands in for"):
+        refuse_stand_in(path, old, with_the_middle_as(old, middle), sentences_too=True)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", CODE, with_the_middle_as(CODE, "")),
+        ("a.py", CODE, with_the_middle_as(CODE, "rates = make_rates(2, 18)\n")),
+        ("a.py", CODE, "# Rates by zone.\n" + CODE),
+        ("a.py", "".join(CODE.splitlines(keepends=True)[:12]), "# One for all zones.\n" + MORE),
+        ("a.md", PROSE, "# Lease\n\nIt has ended.\n"),
+        ("a.md", PROSE, with_the_middle_as(PROSE, PROSE.splitlines()[6] + " Always.\n")),
+    ],
+    ids=range(6),
+)
+def test_an_honest_cut_or_rewrite_is_no_stand_in(path, old, new):
+    assert refuse_stand_in(path, old, new, sentences_too=True) is None
 
 
 @pytest.mark.parametrize(

@@ -1,24 +1,26 @@
+import re
 import shutil
 import zipfile
-from email.message import EmailMessage
-from pathlib import Path
+import zlib
 
-import docx
 import duckdb
 import pytest
-from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
 
+from activities.converters import formats, stored
 from activities.tools import documents, isolation, tables
+from activities.tools.documents import processes
 from activities.tools.files.reading import read_file
 from activities.tools.files.searching import search_files
 from activities.tools.files.textfile import count_lines, lines
 from activities.tools.workspace import ToolError
+from sklo.home import converted
+from sklo.store.objects import digest
+from tests.pages import SAMPLES, paper
 
 
 @pytest.fixture(autouse=True)
 def samples(work):
-    shutil.copytree(Path(__file__).with_name("samples"), work, dirs_exist_ok=True)
+    shutil.copytree(SAMPLES, work, dirs_exist_ok=True)
 
 
 def text_of(path):
@@ -28,9 +30,10 @@ def text_of(path):
 def test_a_pdf_has_numbered_lines_and_marks_its_pages_under_any_name(work, scope):
     assert text_of(shutil.copy(work / "invoice.pdf", work / "0a1b2c")) == [
         *("[page 1]", "Invoice 2031-17", "Total: £1,250.50"),
-        *("[page 2 has no text: it is blank or scanned]", "[page 3]", "Pay by 3 May 2031."),
+        *("[page 2 is blank]", "[page 3]", "Pay by 3 May 2031."),
     ]
     assert search_files(scope(), "pay by", "invoice.pdf").text == "invoice.pdf:6: Pay by 3 May 2031."
+    assert documents.place_of(work / "invoice.pdf", 6, 60).page == 3
 
 
 def test_a_document_is_converted_once_until_it_changes(work):
@@ -43,16 +46,32 @@ def test_a_document_is_converted_once_until_it_changes(work):
     assert text_of(path)[0] == "[sheet Sales]"
 
 
-def test_a_word_file_shows_tables_headers_and_tracked_changes_as_accepted(work):
-    letter = docx.Document()
-    letter.sections[0].header.paragraphs[0].text = "Lease 7"
-    changed = letter.add_paragraph("The rent is ")._p
-    changed.append(parse_xml(f"<w:del {nsdecls('w')}><w:r><w:delText>500</w:delText></w:r></w:del>"))
-    changed.append(parse_xml(f"<w:ins {nsdecls('w')}><w:r><w:t>650</w:t></w:r></w:ins>"))
-    for cell, text in zip(letter.add_table(1, 2).rows[0].cells, ["Deposit", "two\nmonths"], strict=True):
-        cell.text = text
-    letter.save(work / "a.docx")
-    assert text_of(work / "a.docx") == ["The rent is 650", "Deposit | two months", "[header]", "Lease 7"]
+def test_a_document_keeps_its_lines_for_good_and_gives_none_away(work):
+    data = (work / "invoice.pdf").read_bytes()
+    stored.kept(data, lambda: b'["As an older Sklo read it", 7, null, null, null]\n')
+    assert text_of(work / "invoice.pdf") == ["As an older Sklo read it"]
+    assert documents.place_of(work / "invoice.pdf", 1, 60) == documents.Place(page=7)
+    (kept := converted(digest(data))).write_bytes(kept.read_bytes()[:9])
+    assert text_of(shutil.copy(work / "invoice.pdf", work / "again"))[1] == "Invoice 2031-17"
+    with pytest.raises(zlib.error):
+        zlib.decompress(kept.read_bytes()[12:])
+    assert b"Invoice" not in kept.read_bytes()
+
+
+def test_a_scan_says_how_sure_each_line_is_but_not_in_its_text(work, scope):
+    paper("Total due 18.45").save(work / "a.png")
+    assert "Not searched: a.png" in search_files(scope(config={"hidden": ["*", "!a.png"]}), "due").text
+    assert re.fullmatch(r"1: \[OCR \d+%] Total due 18.45", read_file(scope(), "a.png").text)
+    assert text_of(work / "a.png") == ["Total due 18.45"] and not documents.needs_ocr(work / "a.png")
+
+
+def test_a_web_page_is_text_as_evidence_and_markup_where_it_may_be_edited(work, scope):
+    (work / "a.html").write_text("<html>\n<p>Open <b>daily</b></p>")
+    assert read_file(scope(["a.html"]), "a.html").text == "1: Open daily"
+    assert read_file(scope(), "a.html", offset=2).text == "2: <p>Open <b>daily</b></p>"
+    assert search_files(scope(), "<b>", "a.html").text.startswith("a.html:2:")
+    citing = scope(config={"artifacts": [{"path": "out.md", "cites_evidence": True}]})
+    assert read_file(citing, "a.html").text == "1: Open daily"
 
 
 @pytest.mark.parametrize("name", ["book.xlsx", "book.xls", "book.ods"])
@@ -71,25 +90,9 @@ def test_a_merged_label_belongs_to_each_of_its_rows(scope):
     assert tables.rows(scope().workspace, "select sum(n) from 'merged.xlsx' where region = 'east'", 60, 9).rows == [[3]]
 
 
-def test_mail_is_decoded_and_names_what_it_leaves_out(work):
-    mail = EmailMessage()
-    mail["Received"], mail["From"], mail["Subject"] = "from relay", "eva@example.com", "Objednávka č. 7"
-    mail.set_content("<style>p {}</style><p>Pošlite <b>3</b> kusy.</p>", "html", "iso-8859-2", cte="base64")
-    mail.add_attachment(b"%PDF", "application", "pdf", filename="order.pdf")
-    (work / "a.eml").write_bytes(bytes(mail).replace(b"\n", b"\r\n"))
-    (work / "box").write_bytes((b"From eva Mon Feb  3 04:05:06 2031\n" + bytes(mail) + b"\n") * 2)
-    shown = [
-        *("From: eva@example.com", "Subject: Objednávka č. 7", "", "Pošlite 3 kusy."),
-        *("[attachment order.pdf, not shown]", "[other headers]", "Received: from relay"),
-    ]
-    assert text_of(work / "a.eml") == shown
-    assert text_of(work / "box") == ["[message 1]", *shown, "[message 2]", *shown]
-
-
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("scan.pdf", "scanned"),
         ("locked.pdf", "encrypted"),
         ("locked.xlsx", "encrypted"),
         ("cut invoice.pdf", "damaged"),
@@ -106,7 +109,7 @@ def test_a_document_that_cant_be_shown_fails_with_its_cause(work, scope, name, c
 
 
 def test_a_document_past_a_limit_is_refused(work, monkeypatch):
-    monkeypatch.setattr(documents, "MAX_UNPACKED_BYTES", 1_000_000)
+    monkeypatch.setattr(formats, "MAX_UNPACKED_BYTES", 1_000_000)
     with zipfile.ZipFile(work / "book.xlsx", "a", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/more.xml", " " * 3_000_000)
     with pytest.raises(ToolError, match="3 MB when unpacked"):
@@ -116,8 +119,24 @@ def test_a_document_past_a_limit_is_refused(work, monkeypatch):
     with pytest.raises(ToolError, match="limit for a document is 100 MB"):
         text_of(work / "invoice.pdf")
     monkeypatch.setattr(isolation, "MEMORY_BYTES", 1_000_000)
+    monkeypatch.setattr(processes, "_idle", {})
     with pytest.raises(ToolError, match="more than 1 MB of memory"):
         text_of(work / "book.ods")
+
+
+def test_a_converter_serves_the_next_document_unless_it_died_or_ran_out_of_time(work, monkeypatch):
+    monkeypatch.setattr(processes, "_idle", idle := {})
+    with pytest.raises(ToolError, match="timed out"):
+        documents.lines_of(work / "book.ods", 0)
+    assert not idle and documents.lines_of(work / "book.ods", 60)
+    (first,) = idle
+    assert documents.lines_of(work / "book.xls", 60) and list(idle) == [first]
+    first.process.kill()
+    first.process.wait()
+    assert documents.lines_of(work / "book.xlsx", 60)
+    (second,) = idle
+    second.process.stdin.close()
+    assert second.process.wait(30) == 0
 
 
 def test_the_first_read_of_a_large_table_is_its_outline(work, scope):

@@ -6,6 +6,7 @@ import pytest
 from activities.tools.effects import Watch, written
 from sklo.config.credentials import Credentials
 from sklo.store import Store
+from sklo.store.changes import Edits
 
 
 @pytest.mark.parametrize(
@@ -25,4 +26,7 @@ def test_only_other_content_counts_as_written(work, scope, command, expected):
     watch, began = Watch(Store(), scope().workspace, Credentials([])), time.time_ns()
     before = watch.snapshot(None)
     subprocess.run(["sh", "-c", command], cwd=work, check=True)
-    assert written(watch.workspace, watch.since(before), began, ["old.md", "alias.md", "absent.md"]) == expected
+    assert (
+        written(watch.workspace, Edits(edits=watch.since(before)), began, ["old.md", "alias.md", "absent.md"])
+        == expected
+    )

@@ -115,12 +115,67 @@ def test_json_and_parquet_keep_their_types_and_join(work, ask):
     assert result.rows == [["10", ["x"], 0.5]] and "sorts as text" in result.notes[0]
 
 
-@pytest.mark.parametrize(("odd", "extra"), [("n,0.25", 0.25), ('n,"1,000"', 1000), ("region,amount", 0), (",", 0)])
-def test_a_surprise_deep_in_a_large_table_is_not_misread(work, ask, monkeypatch, odd, extra):
+@pytest.fixture
+def large(work, monkeypatch):
     monkeypatch.setattr(sources, "IN_PLACE_BYTES", 1000)
-    (work / "a.csv").write_text("region,amount\n" + "n,1\n" * 20_000 + odd + "\n" + "s,1\n" * 20_000)
-    assert sources.table_of(work / "a.csv", 60).is_sampled
-    assert ask("select sum(amount), count(*) from 'a.csv'").rows == [[40_000 + extra, 40_000 + bool(extra)]]
+    monkeypatch.setattr(sources, "SAMPLE_BYTES", 1000)
+    return lambda odd: (work / "a.csv").write_text("region,amount\n" + "n,1\n" * 2500 + odd + "\n" + "s,1\n" * 2500)
+
+
+@pytest.mark.parametrize(
+    ("odd", "rows"),
+    [("x,0.25", [[0.25]]), ('x,"1,000"', [[1000]]), ("x,007", [["007"]]), ("x ,2", [[2]]), ("region,amount", [])],
+)
+def test_a_surprise_deep_in_a_large_table_is_not_misread(work, ask, large, odd, rows):
+    large(odd)
+    assert ask("select amount from 'a.csv' where region = 'x' or region = 'region'").rows == rows
+    assert (sources.table_of(work / "a.csv", 60).path == work / "a.csv") == (odd == "x,0.25")
+
+
+@pytest.mark.parametrize(
+    ("odd", "cause"),
+    [
+        ('"x,1\ny,1\nz",1', "stray quote"),
+        ('x,"1', "stray quote"),
+        ('"x,1\n"a, b",1', "stray quote"),
+        ("x,1,2", r"more cells than the header \(3, not 2\)"),
+    ],
+)
+def test_a_table_that_cant_be_read_whole_names_the_line(ask, large, odd, cause):
+    large(odd)
+    with pytest.raises(ToolError, match=f"line 2,502 has (a )?{cause}"):
+        ask("select count(*) from 'a.csv'")
+
+
+@pytest.mark.parametrize("cell", ["2", "two"])
+def test_narrow_first_rows_are_no_titles(work, ask, cell):
+    (work / "a.csv").write_text("item,count\n" + f"rope,{cell}\n" * 5 + f"rope,{cell},east\n" * 50)
+    with pytest.raises(ToolError, match="line 7 has more cells"):
+        ask("select count(*) from 'a.csv'")
+
+
+def test_a_cell_may_have_lines_and_inches_and_a_short_row_is_noted(work, ask):
+    (work / "a.csv").write_text('ask,answer,size\nwhere,here,6" wide\nhow,"Slowly, then\nfast, then, stop",big\nwhy,so')
+    result = ask("select count(*) from 'a.csv'")
+    assert result.rows == [[3]] and result.notes[0].startswith("Row 3 has fewer cells")
+
+
+def test_a_web_page_under_a_workbooks_name_is_its_table(work, ask):
+    (work / "a.xls").write_text("<html><table><tr><th>town<th>n<tr><td rowspan=2>Nitra<td>3<tr><td>4</table>")
+    assert ask("select sum(n) from 'a.xls' where town = 'Nitra'").rows == [[7]]
+
+
+def test_json_keeps_its_strings_and_its_rare_keys(work, ask):
+    row = {"part": "10-11-12", "day": "2031-02-13", "at": {"utc": ["2031-02-13T01:00:00+02:00"]}}
+    rows = [{**row, f"key{n}": n} for n in range(250)]
+    (work / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    found = ask("""select part, day + 1, "at", key249 from 'a.jsonl' where rowid = 250""")
+    assert found.rows == [["10-11-12", "2031-02-14", row["at"], 249]]
+    (work / "a.json").write_text('["10-11-12"]')
+    assert ask("from 'a.json'").rows == [["10-11-12"]]
+    (work / "a.jsonl").write_text('{"n": 1}\n\n{"n": 2}\n{"n')
+    with pytest.raises(ToolError, match="line 4 is not valid JSON"):
+        ask("select sum(n) from 'a.jsonl'")
 
 
 @pytest.mark.parametrize(
@@ -130,6 +185,7 @@ def test_a_surprise_deep_in_a_large_table_is_not_misread(work, ask, monkeypatch,
         ("from read_text('../outside.csv')", "not available"),
         ("copy (select 1) to 'made.csv'", "only reads"),
         ("select 1; select 2", "one SELECT"),
+        ("select max(1 / (amount - 9)) from 'a.csv'", "divides by zero"),
         ("selec 1", "not valid SQL"),
         ("from 'A.csv'", "Did you mean 'a.csv'"),
         ("select price from 'a.csv'", 'has "town" text, "amount" number'),

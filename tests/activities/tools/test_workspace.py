@@ -13,10 +13,12 @@ from activities.tools.files.listing import list_files
 from activities.tools.files.reading import read_file
 from activities.tools.files.searching import search_files
 from activities.tools.files.writing import write_file
+from activities.tools.hiding import with_all_hidden
 from activities.tools.workspace import ToolError
 from sklo import settings
 from sklo.config.inputs import find_inputs
 from sklo.errors import SkloError
+from sklo.home import home
 from tests.activities.tools.test_command import either_way, needs_sandbox
 
 HIDDEN = {"hidden": ["wages.*", "private/"]}
@@ -57,12 +59,85 @@ def test_a_pattern_of_inputs_passes_over_hidden_files(payroll, scope):
         find_inputs(scope(config=HIDDEN | {"inputs": ["hr"]}).workspace.config)
 
 
+def hiding(work, entry, user=None):
+    layer = settings.anchored({"goal": "Go.", "work_dir": work.name, "hidden": [entry]}, work.parent)
+    return {"hidden": with_all_hidden(settings.resolve(layer, user=user or {}))[0].hidden}
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        *("work dir/hr", "{work}/hr/", "{work}/HR/*.csv", "./work dir/hr/../hr", "hr\\pay*", "hr\\", "HR"),
+        *("hr/pay [2031].csv", "pay \\[2031\\].csv", "work dir\\hr\\pay [2031].csv", "link", "link/pay*", "l?nk"),
+    ],
+)
+async def test_a_hidden_entry_hides_however_it_is_spelled(work, scope, entry):
+    fill(work, {"hr/pay [2031].csv": "pay 8841\n", "open.txt": "pay day\n"})
+    (work / "link").symlink_to("hr")
+    hidden = scope(sandboxed=True, config=hiding(work, entry.format(work=work)))
+    assert search_files(hidden, "pay").text == "open.txt:1: pay day"
+    with pytest.raises(ToolError, match="hidden"):
+        read_file(hidden, "link/pay [2031].csv")
+    if not sandbox.problem():
+        assert (await run_command(hidden, "cat */* open.txt 2>&-")).text.startswith("pay day\n[")
+
+
+def test_an_entry_that_hides_all_of_work_dir_is_an_error(work):
+    with pytest.raises(SkloError, match="hides all of work_dir"):
+        hiding(work, str(work.parent))
+
+
+def test_a_hidden_link_that_is_made_later_is_not_read(work, scope):
+    fill(work, {"real": "pay 8841\n"})
+    (work / ".env").symlink_to("real")
+    with pytest.raises(ToolError, match="hidden"):
+        read_file(scope(config={"hidden": [".env"]}), ".env")
+
+
+def test_the_lists_that_protect_files_add_up(work):
+    fill(work, {"a": "", "b": ""})
+    user = settings.anchored({"hidden": ["wages.*"], "read_only": ["a", "*.lock"], "checks": ["x"]}, home())
+    layer = {"goal": "Go.", "work_dir": ".", "hidden": ["drafts/"], "read_only": ["b"], "checks": ["y"]}
+    config = settings.resolve(settings.anchored(layer, work), user=user)
+    assert (config.hidden, config.read_only, config.checks) == (("wages.*", "drafts/"), ("a", "*.lock", "b"), ("y",))
+
+
+@needs_sandbox
+@pytest.mark.parametrize("repository", [".", "app"])
+async def test_git_is_hidden_once_it_has_held_a_hidden_file(work, scope, repository):
+    fill(folder := work / repository, {"private/diary": "pay 8841\n", "open.txt": "pay day\n"})
+    commit = "git -c user.name=a -c user.email=a@example.com commit -qm files"
+    subprocess.run(f"git init -q && git add open.txt && {commit}", shell=True, cwd=folder, check=True)
+    show = f"cd {repository}; git log -p; git diff; touch .git/mine"
+    output = await run_command(scope(sandboxed=True, config=hiding(work, "private/")), show)
+    assert "+pay day" in output.text and "Read-only" in output.text
+    forget = f"git add . && {commit} && git rm -rq --cached private && {commit}"
+    subprocess.run(forget, shell=True, cwd=folder, check=True)
+    assert "8841" not in (await run_command(scope(sandboxed=True, config=hiding(work, "private/")), show)).text
+
+
+@pytest.mark.parametrize("offset", range(0, 40, 7))
+async def test_a_cut_through_a_key_shows_no_part_of_it(work, scope, monkeypatch, offset):
+    monkeypatch.setenv("LAB_KEY", key := "sk-QW7ZR4TP9LM2XC8VB5NH3JD6GS1YK0UE")
+    keyed = scope(chars=500, config={"roles": {"worker": {"api_key_env": "LAB_KEY"}}})
+    fill(work, {"a.log": f"{'x' * 700}{key}{'y' * (163 + offset)}fault{'y' * 360}{key}{'z' * (212 + offset)}"})
+    shown = [
+        search_files(keyed, "fault"),
+        read_file(keyed, "a.log", column=701 + offset),
+        read_file(keyed, "a.log", column=201 + offset),
+        await run_command(keyed, "cat a.log"),
+    ]
+    assert not [part for output in shown for part in (key[:4], key[-3:]) if part in output.text]
+
+
 def protecting(work, entry):
     layer = settings.anchored({"goal": "Go.", "work_dir": work.name, "read_only": [entry]}, work.parent)
     return {"read_only": settings.resolve(layer).read_only}
 
 
-@pytest.mark.parametrize("entry", ["tests", "tests/", "work dir/tests", "work dir/tests/*.sh", "*.sh", "work dir"])
+@pytest.mark.parametrize(
+    "entry", ["tests", "tests/", "work dir/tests", "work dir/tests/*.sh", "*.sh", "work dir", "TESTS"]
+)
 async def test_read_only_starts_at_the_run_file_or_at_work_dir(work, scope, entry):
     fill(work, {"tests/check.sh": "exit 1\n", "../tests/other": ""})
     guarded = scope(sandboxed=True, config=protecting(work, entry))

@@ -1,5 +1,9 @@
+import gzip
+import os
+
 import pytest
 
+from activities.tools.files.replacing import refuse_loss
 from activities.tools.files.writing import apply, diff, edit_file, write_file
 from activities.tools.workspace import ToolError
 
@@ -59,3 +63,37 @@ def test_what_is_protected_cant_be_written(work, scope, monkeypatch, path, words
     config = {"read_only": [f"{work}/run.toml"], "mcp_config": f"{work}/mcp.json", "contracts": [f"{work}/contracts"]}
     with pytest.raises(ToolError, match=words):
         write_file(scope(inputs=["evidence.log"], config=config), path, "text")
+
+
+def test_an_edit_keeps_the_files_other_names_and_its_owner(work, scope):
+    (file := work / "site.conf").write_text("port = 80\n")
+    owner = (1234, 1234) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown(file, *owner)
+    apply(edit_file(scope(), "site.conf", "80", "8080"), "tag")
+    os.link(file, work / "twin.conf")
+    apply(edit_file(scope(), "site.conf", "8080", "81"), "tag")
+    assert (file.stat().st_uid, file.stat().st_gid) == owner
+    assert {path.name: path.read_text() for path in work.iterdir()} == dict.fromkeys(
+        ["site.conf", "twin.conf"], "port = 81\n"
+    )
+    with pytest.raises(ToolError, match="is read-only: it is an input"):
+        refuse_loss(guarded := scope(inputs=["twin.conf"]), edit_file(guarded, "site.conf", "81", "82"))
+
+
+@pytest.mark.parametrize(
+    "content", [gzip.compress(b"rent 500\n"), b"%PDF-1.4\n1 0 obj\n", bytes(range(256))], ids=range(3)
+)
+def test_text_never_replaces_a_binary_file(work, scope, content):
+    (work / "lease").write_bytes(content)
+    with pytest.raises(ToolError, match="no plain text"):
+        refuse_loss(scope(), write_file(scope(), "lease", "rent 550\n"))
+
+
+@pytest.mark.parametrize("text", ["DEBUG=1\n", "A=[redacted]\nB=[redacted]\n", "A={key}\nB=[redacted]\n", "A={key}\n"])
+def test_no_write_takes_a_credential_out_of_a_file(work, scope, monkeypatch, text):
+    monkeypatch.setenv("SOME_KEY", key := "sk-test-1b7e44c09d")
+    (work / ".env").write_text(f"A={key}\nB={key}\nPASSWORD=the-only-copy\n")
+    keyed = scope(config={"roles": {"worker": {"api_key_env": "SOME_KEY"}}})
+    refuse_loss(keyed, edit_file(keyed, ".env", "PASSWORD", "DEBUG=1\nPASSWORD"))
+    with pytest.raises(ToolError, match="real credential"):
+        refuse_loss(keyed, write_file(keyed, ".env", text.format(key=key)))

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from activities.fanout.collecting import as_table
 from sklo import settings
 from sklo.batches import batches
+from sklo.batches.collecting import as_table
 from sklo.batches.items import fill_command
 from sklo.errors import SkloError
 from sklo.services.notices import Notices
@@ -122,7 +122,7 @@ async def test_cancelling_a_batch_stops_its_runs(sklo):
         ("{stem}.json", {"each": "mail"}, "Put {item}"),
         ("{item}", {}, "would replace the item"),
         ("{stem}.json", {"each": "post/*"}, "matches no file"),
-        ("{stem}.json", {"collect": "all.xlsx"}, "ends in .jsonl or .csv"),
+        ("{stem}.json", {"collect": "all.pdf"}, "ends in .csv, .xlsx or .jsonl"),
         ("{stem}.csv", {"collect": "a.csv"}, "also an input or an artifact"),
     ],
 )

@@ -61,8 +61,8 @@ class Board:
     def fact(self, name, within=".detail"):
         return self.page.locator(f"{within} .facts dt:text-is('{name}') + dd")
 
-    async def has_status(self, name):
-        await expect(self.page.locator(".outcome .status")).to_have_text(name)
+    async def has_status(self, name, within=".outcome"):
+        await expect(self.page.locator(f"{within} .title .status")).to_have_text(name)
 
 
 @pytest.fixture

@@ -24,9 +24,13 @@ async def test_a_runs_changes_are_shown_undone_and_followed_up(sklo, board):
     await expect(board.section("To get back")).to_contain_text("cp -RP")
     assert conf.read_text() == "Port 22\nPasswords yes\n" and not (sklo.work / "out.md").exists()
     await page.keyboard.press("Escape")
+    await expect(page.locator(".outcome .title")).to_contain_text("undone")
 
     await board.press("Continue")
     await dialog.get_by_label("Goal").fill("Now write more.")
+    await dialog.get_by_label("Artifacts").fill("more.json:no.such.v1")
+    await board.press("Start")
+    await expect(dialog.get_by_role("alert")).to_contain_text("no.such.v1")
     await dialog.get_by_label("Artifacts").fill("more.md")
     await board.press("Start")
     await expect(board.fact("Continues", ".outcome")).to_have_text(sklo.id)

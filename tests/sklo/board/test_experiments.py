@@ -11,7 +11,7 @@ from sklo.evals import evals, suite
 from sklo.services.notices import Notices
 from sklo.settings import merge, resolve
 from sklo.testing import ScriptedModel, call, turn, write
-from tests.harness import DONE
+from tests.harness import DONE, until
 from tests.suites import write_task
 
 
@@ -73,6 +73,7 @@ async def test_an_evals_cells_open_its_runs(sklo, board):
     await expect(scores.locator("td:nth-child(3) b")).to_have_text(["100%", "0%"])
     await expect(board.section("What went wrong")).to_contain_text('has "hera2" at /host')
     assert await page.locator(".scores .scrolls").evaluate("box => box.scrollWidth <= box.clientWidth")
+    await expect(page.locator(".curve circle")).to_have_count(2)
     await board.press("completed but wrong", "link")
     await expect(board.row("write_file")).to_contain_text("hera2")
     verdict = page.locator(".origin")
@@ -121,3 +122,23 @@ async def test_a_batch_is_one_row_that_opens_to_its_items_and_retries_the_failed
     await board.press("Retry")
     await board.press("Retry it")
     await expect(page.locator(".items .status")).to_have_text(["Completed", "Completed"])
+
+
+async def test_an_item_that_is_retried_by_itself_is_failed_no_more(sklo, api):
+    (sklo.work / "a.txt").write_text("A letter.\n")
+    script = [turn("fail", "It is smudged."), turn("wait", signal="GO"), call("read_file", path="a.txt"), DONE]
+    await batches.start(resolve(sklo.layer(script)), "*.txt", Notices(), batch_id=sklo.id)
+
+    async def stands(listed, item):
+        async def found():
+            report = (await api.get("/api/batch", params={"id": sklo.id})).json()
+            row = next((one for one in (await api.get("/api/runs")).json()["batches"] if one["id"] == sklo.id), {})
+            return (row.get("status"), report["items"][0]["status"]) == (listed, item) and report["items"][0]["run"]
+
+        return await until(found)
+
+    run = await stands("failed", "failed")
+    await sklo.runs.retry(await sklo.runs.open(run))
+    await stands("failed", "waiting")
+    await sklo.runs.client.get_workflow_handle(run).signal("GO")
+    await stands("completed", "completed")

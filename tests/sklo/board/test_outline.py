@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 from sklo.board.outline import Outline
 from sklo.board.tabs import time_spent
 from sklo.history import events as ev
-from sklo.history.work import Fault
+from sklo.history.review import Doubt, Reviewed
+from sklo.history.rounds import Fault
 from sklo.record import Body
 
 
@@ -104,6 +105,30 @@ def test_a_turn_that_is_held_again_after_a_termination_has_rounds_of_its_own():
     outline = outline_of(*attempt, ev.RunFinished(status="cancelled"), ev.RunRetried(), *attempt)
     assert [node.label for node in outline.nodes["turn-1"].children] == ["Round 0", "Cancelled", "Retried"]
     assert parents(outline)["worker-1.0~2"] == "turn-1~2"
+
+
+def test_a_review_is_one_row_and_a_draft_that_asks_the_validator_is_no_completion():
+    first, second = (Doubt(artifact="out.json", pointer=pointer, reason="unsure") for pointer in ("/a", "/b"))
+
+    def answered(doubt):
+        answer = Reviewed(artifact=doubt.artifact, pointer=doubt.pointer)
+        return [ev.SignalReceived(name="review", kind="review"), ev.ReviewTaken(answers=(answer,), sender="ana")]
+
+    outline = outline_of(
+        started(1),
+        *asked(at(0, role="validator")),
+        ev.ReviewRequested(doubts=(first, second), files=()),
+        *answered(first),
+        ev.ReviewRequested(doubts=(second,), files=()),
+        *answered(second),
+        claimed(1),
+        ev.RunFinished(status="completed"),
+        ev.RunRetried(reason="correction"),
+        answered(first)[1],
+    )
+    rows = outline.nodes["turn-1"].children
+    assert [node.label for node in rows] == ["Round 0", "Review", "complete", "Completed", "Reopened", "Correction"]
+    assert (rows[1].tone, rows[1].note) == ("good", "by ana")
 
 
 def test_an_event_of_an_unknown_kind_gets_a_plain_row():

@@ -101,7 +101,7 @@ async def test_a_tool_call_shows_its_raw_arguments_first_and_leads_to_the_round_
     await expect(board.section("Parsed arguments").locator("pre")).to_have_text(["notes.txt", "2"])
     await expect(board.section("What the runtime changed")).to_contain_text(called["normalised"][0])
     await board.page.reload()
-    await expect(board.fact("Call id")).to_have_text(called["call_id"])
+    await expect(board.fact("Call id")).to_have_text(f"{called['call_id']} replaced")
     assert "token" not in board.page.url
 
     await board.section("The round that reacted").get_by_role("link").click()

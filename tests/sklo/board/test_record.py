@@ -85,6 +85,8 @@ async def test_a_search_finds_text_as_it_was_written_and_shows_it_and_numbers_ke
             assert await page.evaluate("() => CSS.highlights.get('found').size") > 0
             await expect(board.row("Round").locator("visible=true").first).to_be_visible()
             counts.append(await page.locator(".found").text_content())
+            await page.keyboard.press("f")
+            await expect(page.locator(".row[aria-selected]")).to_be_visible()
             await box.press("Escape")
             await expect(page.locator(".row[hidden]")).to_have_count(0)
             await expect(board.section("Matches")).to_have_count(0)
@@ -107,16 +109,6 @@ async def test_a_guided_repair_shows_only_text_that_a_request_held(sklo, api):
     told = (await api.get("/api/run/node", params={"id": sklo.id, "key": "completion-1"})).json()["told"]
     drafted = (await sklo.events("repair.requested"))[0]["message"]
     assert bool(told and told["verbatim"]) == any(drafted in request.prompt for request in sklo.asked())
-
-
-async def test_a_value_is_shown_beside_the_query_whose_result_holds_it(sklo, api):
-    (sklo.work / "sales.csv").write_text("shop,amount\nnorth,10.25\nsouth,2.25\n")
-    sql, totals = "select sum(amount) as total from 'sales.csv'", '{"sum": 12.50, "name": "total", "rows": 2}'
-    script = [call("query_files", sql=sql), write("totals.json", totals), DONE]
-    await sklo.run(script, inputs=["sales.csv"], artifacts=["totals.json"])
-    versions = (await api.get("/api/run/artifacts", params={"id": sklo.id})).json()["versions"]
-    (origin,) = versions["totals.json"][0]["origins"]
-    assert origin["pointer"] == "/sum" and origin["how"].endswith(sql)
 
 
 async def test_a_rejection_after_a_grant_is_refused_and_one_that_slips_through_is_marked(sklo, board):
@@ -174,6 +166,7 @@ async def test_a_fork_whose_model_is_never_asked_says_so_before_and_after(sklo, 
     await expect(board.fact("Model", ".outcome")).to_have_text("other")
     await board.open(f"?text={sklo.id}")
     await expect(page.locator(".meta", has_text="fork of")).to_contain_text(["turn 0", "turn 1"])
+    await expect(page.locator("td.models", has_text="no-such-model")).to_contain_text("not asked")
 
 
 async def test_the_list_says_what_holds_a_run_up_and_why_it_failed_even_when_narrow(sklo, board):

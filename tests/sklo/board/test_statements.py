@@ -16,6 +16,8 @@ It was a surprise.
 | host | seen |
 |---|---|
 | 198.51.100.9 | `auth.log:20` |
+
+Nobody else came.
 """
 
 
@@ -28,7 +30,9 @@ async def test_each_standing_is_drawn_from_the_record_and_a_citation_opens_its_l
         Statement(line=3, text=lines[2], citations=(right,), match="matched"),
         Statement(line=4, text=lines[3]),
         Statement(line=8, text=lines[7], citations=(wrong,), match="refused"),
+        Statement(line=10, text=lines[9], match="matched"),
     )
+    judged = tuple(Judgement(artifact="out.md", statement=index, holds=not index) for index in (0, 3))
     grounding = {
         "statements": sklo.runs.store.save(Statements(statements=statements)),
         "unsupported": (Unsupported(value="198.51.100.9", line=8),),
@@ -38,16 +42,17 @@ async def test_each_standing_is_drawn_from_the_record_and_a_citation_opens_its_l
         if isinstance(event, ev.AssertionsChecked):
             events[at] = event.model_copy(update={"artifacts": (event.artifacts[0].model_copy(update=grounding),)})
         elif isinstance(event, ev.VerdictGiven):
-            events[at] = event.model_copy(update={"judged": (Judgement(artifact="out.md", statement=0, holds=True),)})
+            events[at] = event.model_copy(update={"judged": judged})
     page, dialog = board.page, board.page.get_by_role("dialog")
     await board.open_export(sklo, f"runs/{sklo.id}/artifacts")
 
-    await expect(page.locator(".marks")).to_have_count(3)
+    await expect(page.locator(".marks")).to_have_count(4)
     marks = await page.locator(".marks").all()
     assert [await mark.get_attribute("aria-label") for mark in marks] == [
         "matched, judged true",
         "neither",
         "not matched",
+        "judged false",
     ]
     await expect(board.section("In no evidence")).to_contain_text("198.51.100.9 line 8")
     await board.press("auth.log:2")
@@ -60,12 +65,20 @@ async def test_each_standing_is_drawn_from_the_record_and_a_citation_opens_its_l
     await expect(page.locator(".statement").first).to_contain_text(LINE)
 
 
-async def test_a_citation_opens_the_line_that_the_run_read_though_the_file_has_changed(sklo, board):
-    (sklo.work / "auth.log").write_text(f"02:13:00 started\n{LINE}\n")
-    script = [call("read_file", path="auth.log"), write("out.md", REPORT.partition("|")[0]), DONE]
+async def test_citations_and_numbers_open_what_the_run_read_though_the_file_has_changed(sklo, board):
+    page, pane = board.page, board.page.get_by_role("dialog")
+    (sklo.work / "auth.log").write_text(f"02:13:00 started\n{LINE}\n02:15:00 closed\n02:16:00 stopped\n")
+    text = (
+        "The login came from 203.0.113.7 at 02:14 (auth.log:2,4).\n\nThe log has 4 lines.[^1]\n\n"
+        "[^1]: `select count(*) as total from 'auth.log'`\n"
+    )
+    script = [call("read_file", path="auth.log"), write("out.md", text), DONE]
     await sklo.run(script, inputs=["auth.log"], artifacts=[{"path": "out.md", "cites_evidence": True}])
     (sklo.work / "auth.log").write_text("rotated\n")
     async for _ in board.live_and_exported(sklo, "artifacts"):
-        await expect(board.page.locator(".tally .tag")).to_have_text(["1 matched", "1 neither"])
-        await board.press("auth.log:2")
-        await expect(board.page.get_by_role("dialog").locator(".line")).to_have_text(f"2{LINE}")
+        await expect(page.locator(".tally .tag")).to_have_text(["2 matched"])
+        await board.press("auth.log:2,4")
+        await expect(pane.locator(".passage .cited")).to_have_text([f"2{LINE}", "402:16:00 stopped"])
+        await expect(pane.locator(".passage").first).to_contain_text("02:13:00 started")
+        await board.press("4")
+        await expect(pane.locator("th, td")).to_have_text(["total", "4"])

@@ -24,7 +24,11 @@ def printed(sklo, capsys):
 async def test_the_trace_can_be_filtered_and_shown_whole(sklo, printed):
     long = TEXT + "".join(f"Line {number} of many.\n" for number in range(900))
     validator = [fail_verdict("out.md", "It is thin.", "Name the key."), pass_verdict()]
-    await sklo.run([write("out.md", long), DONE], validator=validator, artifacts=["out.md"])
+    await sklo.run(
+        [write("out.md", long), DONE, write("out.md", f"{long}Key 7.\n"), DONE],
+        validator=validator,
+        artifacts=["out.md"],
+    )
 
     async def events(**flags):
         return [json.loads(line) for line in (await printed(reading.trace, as_json=True, **flags)).splitlines()]

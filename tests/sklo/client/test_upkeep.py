@@ -29,6 +29,7 @@ async def test_delete_frees_all_that_only_that_run_used(fragile):
     sklo = fragile
     (sklo.work / "notes.txt").write_text(LONG)
     script = [call("read_file", path="notes.txt"), Reply(reasoning=LONG, calls=write("out.md", LONG + "!").calls), DONE]
+    script += [write("out.md", LONG + "?"), DONE]
     verdicts = [fail_verdict("out.md", "Too long."), pass_verdict()]
     config = {"artifacts": ["out.md"], "inputs": ["notes.txt"], "limits": {"history_events": 60}}
     assert outcome(await sklo.run(script, validator=verdicts, **config)) == "completed"

@@ -12,6 +12,7 @@ from sklo.services.notices import Notices
 from sklo.settings import merge
 from sklo.testing import ScriptedModel, call, fail_verdict, pass_verdict, turn, write
 from tests.harness import DONE, until
+from tests.small_model import over_http, reading
 from tests.suites import write_task, write_toml
 
 RIGHT, WRONG = (write("answer.json", json.dumps({"host": host})) for host in ("Zeus7", "hera2"))
@@ -52,7 +53,10 @@ def outcomes(report):
 async def test_runs_are_right_wrong_or_failed_and_the_validator_is_audited(sklo):
     for name in ("good", "bad", "quitter", "boaster"):
         write_task(sklo.root / "suite", name)
-    worker = by_task(good=[RIGHT, DONE], bad=[WRONG, DONE], quitter=[turn("fail")], boaster=[DONE, RIGHT, DONE])
+    again = write("answer.json", '{"host": "zeus7"}')
+    worker = by_task(
+        good=[RIGHT, DONE, again, DONE], bad=[WRONG, DONE], quitter=[turn("fail")], boaster=[DONE, RIGHT, DONE]
+    )
     refused = []
 
     def validator(request):
@@ -71,6 +75,24 @@ async def test_runs_are_right_wrong_or_failed_and_the_validator_is_audited(sklo)
     assert [(rate.count, rate.of) for rate in (score.false_passes, score.false_fails)] == [(1, 1), (1, 3)]
     assert score.tokens.low < score.tokens.mean < score.tokens.high
     assert not list((sklo.root / "suite").rglob("answer.json"))
+
+
+async def test_a_run_with_a_doubt_counts_as_asked_and_the_curve_says_what_accepting_it_would_cost(sklo):
+    for name in ("sure", "unsure"):
+        run = {"inputs": ["notes.txt"], "artifacts": [{"path": "answer.json", "contract": "host"}]}
+        task = write_task(sklo.root / "suite", name, files={"notes.txt": "up: zeus7\ndown: hera2\n"}, run=run)
+        (task / "contracts").mkdir()
+        (task / "contracts/host.schema.json").write_text('{"properties": {"host": {"type": "string"}}}')
+
+    def worker(request):
+        script = reading({"host": "hera2" if "task unsure" in request.prompt else "zeus7"}, pick=["zeus7"])
+        return over_http(script)(request)
+
+    report = await finished(await start(sklo, {"only": settings_for(sklo, worker, guidance="on")}))
+
+    (score,) = report.scores
+    assert outcomes(report) == {"sure": "right", "unsure": "asked"} and score.among_candidates.count == 1
+    assert [(point.accepted, point.error) for point in score.curve] == [(0.5, 0), (1, 0.5)]
 
 
 async def test_what_the_task_grants_is_granted_and_all_else_refused(sklo):

@@ -89,10 +89,10 @@ def test_the_shipped_suite_can_run_and_holds_out_tasks_of_each_kind():
 
     assert plan.Plan.load("shipped") == frozen
     assert all(judge(task.rules.oracle, in_folder(task.folder / "files")) for task in tasks)
-    tuning, held_out, tuning_2, held_out_2 = (
+    tuning, held_out, tuning_2, held_out_2, held_out_3 = (
         Counter(t.rules.tags[1] for t in tasks if part in t.rules.tags)
-        for part in ("tuning", "held-out", "tuning-2", "held-out-2")
+        for part in ("tuning", "held-out", "tuning-2", "held-out-2", "held-out-3")
     )
     assert tuning - tuning_2 == held_out + held_out and held_out.total() == 20
-    assert (tuning_2.total(), held_out_2.total()) == (6, 21)
-    assert set(held_out_2.values()) == {2, 3}
+    assert (tuning_2.total(), held_out_2.total(), held_out_3.total()) == (6, 21, 27)
+    assert set(held_out_2.values()) == {2, 3} and set(held_out_3.values()) == {2, 3, 4}

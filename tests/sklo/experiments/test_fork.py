@@ -8,8 +8,8 @@ from sklo import settings
 from sklo.errors import SkloError
 from sklo.experiments.fork import changed_config, fork, inherited_state
 from sklo.history.messages import Transcript
+from sklo.history.setup import Setup
 from sklo.history.state import Conversation, RunState
-from sklo.history.work import Setup
 from sklo.home import home
 from sklo.services.notices import Notices
 from sklo.testing import call, fail_verdict, pass_verdict, turn, write
@@ -60,7 +60,7 @@ async def test_a_fork_goes_on_with_the_transcript_plan_memory_and_files_of_that_
 
 async def test_a_fork_from_turn_0_begins_with_the_files_that_the_run_found(sklo):
     (sklo.work / "a.md").write_text("As it was found.\n")
-    await sklo.run([write("a.md", TEXT), DONE], steps=["Rewrite it"])
+    await sklo.run([call("read_file", path="a.md"), write("a.md", TEXT), DONE], steps=["Rewrite it"])
 
     await switch_to_fork(sklo, 0, second_model(sklo, [write("b.md", TEXT), DONE]))
     report = await sklo.wait()
@@ -215,4 +215,4 @@ def test_guidance_stays_only_with_the_worker_that_needed_it(change, guided):
 
     inherited = inherited_state(state, setup.config, changed(setup, change), ())
 
-    assert (inherited.guided, inherited.worker.transcript, inherited.context_sizes) == (guided, Transcript(), {})
+    assert (inherited.guided, inherited.worker, inherited.context_sizes) == (guided, state.worker, {})

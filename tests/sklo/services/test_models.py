@@ -5,7 +5,7 @@ from sklo.config.model_names import name_in_ollama
 from sklo.errors import SkloError
 from sklo.services.models import settle
 from sklo.services.notices import Notices
-from sklo.testing import ScriptedModel
+from sklo.testing import ScriptedModel, turn
 
 
 def settled(others=(), **worker):
@@ -21,9 +21,30 @@ def server():
 def test_a_model_on_the_users_ollama_is_found_for_every_role(server, monkeypatch):
     monkeypatch.setenv("OLLAMA_HOST", server.url.removeprefix("http://"))
     roles = settled()
-    assert {(role.provider, role.endpoint, role.model) for _, role in roles} == {
+    assert {(role.provider, role.endpoint, role.model) for name, role in roles if name != "expert"} == {
         ("ollama", server.url, "scripted-chat")
     }
+
+
+def test_a_model_that_runs_elsewhere_or_only_embeds_is_never_chosen(server, monkeypatch):
+    monkeypatch.setenv("OLLAMA_HOST", server.url)
+    remote = [{"name": "alias", "remote_host": "https://models.example"}, {"name": "big:120b-cloud"}]
+    server.pages["/api/tags"] = {"models": [*remote, {"name": "small"}]}
+    assert settled().worker.model == "small" and settled(model="alias").worker.model == "alias"
+    server.pages["/api/show"] = {"capabilities": ["embedding"]}
+    with pytest.raises(SkloError, match="No model is configured"):
+        settled()
+    server.pages["/api/tags"] = {"models": remote[:1]}
+    with pytest.raises(SkloError, match="Name one"):
+        settled(endpoint=server.url)
+
+
+async def test_the_summary_names_the_host_that_got_the_runs_text(sklo):
+    layer = sklo.layer([turn("complete")], provider="ollama")
+    sklo.model.pages["/api/show"] = {"remote_host": "https://models.example:443"}
+    await sklo.runs.start(settings.resolve(layer), sklo.id)
+    assert (await sklo.wait()).sent_to == ("models.example",)
+    assert "left this machine, for models.example" in sklo.cli("status", sklo.id).stdout
 
 
 def test_a_local_openai_server_is_found(server):

@@ -79,7 +79,8 @@ def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):
 
 def test_a_repeated_write_clears_up_after_the_one_that_crashed(tmp_path):
     (tmp_path / f"{atomic.TEMPORARY_PREFIX}call").write_bytes(b"ha")
-    atomic.write_atomically(tmp_path / "script", b"half and half", mode=0o750, tag="call")
+    (tmp_path / "script").touch(0o750)
+    atomic.rewrite(tmp_path / "script", b"half and half", "call")
     assert [(path.read_bytes(), stat.S_IMODE(path.stat().st_mode)) for path in tmp_path.iterdir()] == [
         (b"half and half", 0o750)
     ]

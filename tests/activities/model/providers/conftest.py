@@ -5,7 +5,8 @@ from activities.runtime.host import Host
 from activities.tools import LOCAL_TOOLS
 from sklo.config import RunConfig
 from sklo.history.messages import Message, Transcript
-from sklo.history.work import ModelRequest, Position, Setup
+from sklo.history.rounds import ModelRequest, Position
+from sklo.history.setup import Setup
 from sklo.store import Store
 from sklo.testing import ScriptedModel
 

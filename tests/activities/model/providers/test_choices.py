@@ -69,3 +69,16 @@ async def test_a_schema_of_calls_goes_with_the_tools_and_its_reply_is_a_call(ben
     result = await bench.ask(with_tools=True, reply_schema='{"type": "object", "properties": {}}')
     assert bench.sent["tools"] and bench.sent[key]
     assert ([call.name for call in result.calls], result.text) == (["read_file"], None)
+
+
+async def test_an_ollama_that_ignores_the_schema_without_thinking_is_not_the_models_fault(bench):
+    def server(request):
+        return Reply("Yes, it does.") if request.json.get("think") is False else YES
+
+    asked = {**BRIEF, "reply_schema": '{"type": "object"}'}
+    bench.use(server, "ollama")
+    first, second = await bench.ask(**asked), await bench.ask(**asked)
+    assert (first.fault.kind, first.fault.warns, second.fault) == ("no_option", True, None)
+    bench.use(server, "ollama", thinking=False)
+    fault = (await bench.ask(**asked)).fault
+    assert fault.kind == "permanent" and "ignores a reply schema" in fault.message

@@ -1,0 +1,1 @@
+"""Sklo beside other agents: as a linter, as a stop hook and as an MCP server."""

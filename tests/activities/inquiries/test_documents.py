@@ -1,0 +1,107 @@
+"""Documents and plans on linked evidence, with the model's answers given by a function."""
+
+from pathlib import Path
+
+import pytest
+
+from activities.checks.files import check_files
+from activities.inquiries.drafting.documents import UNSUPPORTED
+from activities.inquiries.drafting.links import Links
+from activities.inquiries.excerpts import Line
+from sklo.config import RunConfig
+
+EVIDENCE = Path(__file__).parents[3] / "examples/incident/evidence"
+FILES = {path.name: path.read_text() for path in sorted(EVIDENCE.rglob("*")) if path.is_file()}
+LINES = {
+    f"{name}:{n}": Line(name, n, row) for name, text in FILES.items() for n, row in enumerate(text.splitlines(), 1)
+}
+GOAL = "Investigate the incident on db-backup-01."
+CITING = {"cites_evidence": True, "sections": ["Events", "Cause"]}
+
+
+def places(lines):
+    return [f"{line.path}:{line.number}" for line in lines]
+
+
+@pytest.fixture
+def links():
+    return Links(list(LINES.values()), GOAL)
+
+
+def scripted(**answers):
+    def model(prompt):
+        answer = ({"section_for_events": {"section": "Events"}} | answers).get(prompt.kind, "")
+        return answer(prompt) if callable(answer) else answer
+
+    return model
+
+
+@pytest.mark.parametrize(("seed", "linked"), [("auth.log:6", "changes.log:2"), ("auth.log:7", "firewall.log:4")])
+def test_a_line_leads_to_those_of_other_files_by_names_and_by_time(links, seed, linked):
+    assert linked in places(link.line for link in links.around([LINES[seed]], 6))
+
+
+def test_an_event_that_nothing_ties_to_the_rest_is_a_stray(links):
+    assert places(links.strays()) == ["changes.log:4"]
+    assert Links(list(LINES.values()), "Tell what happened.").strays() == []
+
+
+def test_the_main_episode_is_the_longest_run_of_events(links):
+    assert places(links.episode())[::10] == ["firewall.log:2", "auth.log:9"]
+
+
+@pytest.mark.parametrize(("belongs", "is_kept"), [("no", False), ("yes", True), ("", True)])
+def test_a_stray_is_left_out_only_if_the_model_agrees(draft, belongs, is_kept):
+    text = draft(FILES, scripted(belongs=belongs), path="out.md", rules=CITING, goal=GOAL)
+    assert ("web-02" in text) is is_kept
+
+
+def test_a_section_cites_the_line_that_the_model_picks_and_goes_on_to_linked_ones(draft):
+    def pick(prompt):
+        return {"line": next(int(row[1]) for row in prompt.text.splitlines() if "Accepted" in row)}
+
+    model = scripted(
+        section="A successful attempt came from 203.0.113.77.",
+        which_note=pick,
+        follow_links=lambda prompt: "CHG-2291" in prompt.text and "The emergency change CHG-2291 had allowed that.",
+    )
+    first, second = draft(FILES, model, path="out.md", rules=CITING, goal=GOAL).partition("## Cause\n\n")[2].split("\n")
+    assert "auth.log:6" in first and "CHG-2291 had allowed that (changes.log:2" in second
+
+
+def test_a_section_with_nothing_founded_says_so(draft):
+    text = draft(FILES, scripted(section="The password failed 4,600 times."), path="out.md", rules=CITING)
+    assert text.endswith(f"## Cause\n\n- {UNSUPPORTED}")
+
+
+def test_a_repeated_line_is_counted_by_a_query_that_the_checks_run_again(draft, tmp_path):
+    log = "".join(f"2026-01-05 10:{n:02}:00 door (east) didn't shut, try {n}\n" for n in range(57))
+    model = scripted(section="The door didn't shut 57 times.")
+    (tmp_path / "out.md").write_text(text := draft({"a.log": log}, model, path="out.md", rules=CITING))
+
+    config = RunConfig(goal="-", work_dir=str(tmp_path), inputs=["a.log"], artifacts=[{"path": "out.md", **CITING}])
+    [inspected] = check_files(config)
+    assert not inspected.violations and "57 times" in text
+    assert [(number.written, number.how) for number in inspected.statements[-1].numbers] == [("57", "computed")]
+
+
+STEP = {"type": "object", "required": ["action"], "properties": {"action": {"type": "string"}}}
+PLAN = {"type": "object", "properties": {"summary": {"type": "string"}, "steps": {"type": "array", "items": STEP}}}
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [({"action": "Remove the key."}, '"action": "Remove the key."'), ({"action": 1}, '"summary": "Open: `sudo')],
+)
+def test_a_finding_that_the_plan_leaves_gets_a_step_or_is_named_as_open(draft, tmp_path, step, expected):
+    (tmp_path / "report.md").write_text("## Events\n\n- A (auth.log:1).\n\n## Cause\n\n- Sudo is open (sudoers:3).\n")
+    model = scripted(
+        whole_file={"steps": [{"action": "Narrow sudo."}]},
+        is_plan="yes",
+        section_for_findings={"section": "Cause"},
+        is_left_open=lambda prompt: "yes" if "authorized_keys" in prompt.text.partition("Finding")[2] else "no",
+        step_for=step,
+    )
+    plan = draft(FILES, model, PLAN, goal=GOAL, beside=[{"path": "report.md", **CITING}])
+    assert expected in plan.replace("db-backup-01 ", "")
+    assert any("Finding: Sudo is open." in prompt.text for prompt in draft.asked)
