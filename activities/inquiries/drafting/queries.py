@@ -26,7 +26,7 @@ from sklo.history.review import ByQuery, Candidate
 _SECONDS, _MOST_ROWS, _ROWS_SHOWN = 120, 200, 3
 _FEWEST_LINES = 4
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
-_SELECT = re.compile(r"\bselect\s.*?(?=;|```|\n\n)", re.I | re.S)
+_SELECT = re.compile(r"\b(?:with\s+\w+\s+as\s*\(|select\s).*?(?=;|```|\n\n)", re.I | re.S)
 _COMPUTES = re.compile(r"\b(?:count|sum|avg)\s*\(| [-+*/] (?!from\b)", re.I)
 
 
@@ -114,12 +114,16 @@ class Queries:
         """With the table's real name, and with cells such as "3rd" or "74,057" as numbers if it then runs."""
         shape, sql = self.shape, " ".join(sql.replace("`", '"').split())
         assert shape
-        names = rf"""(?i)\b(from|join) ["']?(?:{re.escape(shape.sql[1:-1])}|\w+(?![\w.]))["']?(?!\w)"""
+        sql = _renamed(sql, ["table", shape.sql[1:-1]], "data")
+        try:
+            names = [name for name, *more in tables.parse(sql).tables if not more and re.fullmatch(r"\w+", name)]
+        except ToolError:
+            return None
         used = (column for column in shape.columns if column.measure and column.name.casefold() in sql.casefold())
         measures = ", ".join(f"{column.measure} as {column.sql}" for column in used)
         numeric = measures and f"(select {shape.position}, * replace ({measures}) from {shape.sql})"
-        forms = (re.sub(names, r"\1 \0", sql).replace("\0", table) for table in (numeric, shape.sql) if table)
-        return next((form for form in forms if form != sql and _rows(self.job.workspace, form)), None)
+        forms = (_renamed(sql, names, table) for table in (numeric, shape.sql) if table and names)
+        return next((form for form in forms if _rows(self.job.workspace, form)), None)
 
     def _form(self, wanted: Wanted, first: JsonValue) -> tuple[Form, str]:
         """With it, the table as the model is shown it."""
@@ -138,6 +142,11 @@ class Queries:
     def _sample(self) -> list[lines.Line]:
         own = (line for line in self.job.excerpt.lines if self.shape and tables.literal(line.path) == self.shape.sql)
         return lines.varied([line for line in own if line.text.strip()], self.job.brief)
+
+
+def _renamed(sql: str, names: Sequence[str], table: str) -> str:
+    pattern = rf"""(?i)\b(from|join) ["']?(?:{"|".join(map(re.escape, names))})(?![\w.])["']?"""
+    return re.sub(pattern, lambda found: f"{found[1]} {table}", sql)
 
 
 def _by_eye(reading: Reading, value: JsonValue, *, is_counted: bool) -> Reading:

@@ -178,7 +178,7 @@ class Readers:
             for reading in self._readings(wanted, listed[letter], "pick", share)
         ]
 
-    def in_words(self, wanted: Wanted, options: Sequence[Option], rivals: Sequence[Reading] = ()) -> list[Reading]:
+    def in_words(self, wanted: Wanted, options: Sequence[Option], rivals: Sequence[Reading]) -> list[Reading]:
         """A small model is right most often when it may answer a plain question in words. Of several values in its
         sentence, it means the one that another reader gave."""
         request = f"According to the text, what is {wanted.subject}? Answer in one short sentence."

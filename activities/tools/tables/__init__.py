@@ -27,7 +27,19 @@ from activities.tools.tables.statement import Statement, identifier, literal, pa
 from activities.tools.workspace import ToolError, Workspace
 from sklo.text import clip, count
 
-__all__ = ["Column", "Result", "Shape", "has_no_lines", "identifier", "is_table", "literal", "outline", "rows", "shape"]
+__all__ = [
+    "Column",
+    "Result",
+    "Shape",
+    "has_no_lines",
+    "identifier",
+    "is_table",
+    "literal",
+    "outline",
+    "parse",
+    "rows",
+    "shape",
+]
 
 MOST_VALUES = 60
 _VALUE_CHARS = 2000

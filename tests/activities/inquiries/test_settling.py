@@ -287,6 +287,8 @@ def test_a_table_is_queried_and_the_query_is_the_source(draft, query, field, exp
         ("```sql\nSELECT `shop`\nFROM table\nORDER BY place DESC LIMIT 1;\n```\nThis selects the last.", "Brae"),
         ("Use: select shop from sales.csv where place = '2nd'; it finds the row", "Avon"),
         ('SELECT shop FROM "shops" WHERE amount = 5', "Brae"),
+        ("WITH few AS (SELECT * FROM data WHERE amount < 10) SELECT max(shop) FROM few", "Brae"),
+        ("SELECT trim(BOTH ' ' FROM shop) FROM data WHERE amount = 9", "Avon"),
     ],
 )
 def test_a_models_own_sql_runs_on_the_file_and_spares_the_typed_query(draft, sql, expected):
