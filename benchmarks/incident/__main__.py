@@ -22,7 +22,7 @@ INCIDENTS = {
 
 def sklo(*words):
     done = subprocess.run([sys.executable, "-m", "sklo", *map(str, words), "--json"], stdout=subprocess.PIPE, text=True)
-    if done.returncode > 1:
+    if done.returncode not in (0, 1, 4):  # Completed, failed, or in review.
         sys.exit(done.returncode)
     return json.loads(done.stdout)
 

@@ -4,6 +4,7 @@ files       which way a file is asked for, and which evidence (`excerpts`, `fitt
 structures  a structured file, each of whose values is settled
 queries     a value from a table or from a text's `lines`, by a `typed_query`
 documents   a document in cited statements, from `notes` on the evidence, its `repeats` and its `links`
+citing      finds the notes on which a statement rests
 plans       holds a plan to the findings of such a document
 mending     rewrites only what was refused
 questions   the wording of the requests, with `document_questions`

@@ -10,6 +10,7 @@ from sklo.text import one_line, paragraphs
 
 _WORD = 8
 _YES_OR_NO = "Answer yes or no."
+_ANSWER = object_of(answer=one_of(["yes", "no"]))
 
 
 def note(job: Job, path: str, line: str) -> ShortPrompt:
@@ -82,17 +83,6 @@ def which_note(job: Job, statement: str, notes: Sequence[str]) -> ShortPrompt:
     return ShortPrompt(f"{job.path}: a citation", text, schema, 20, ASSISTANT, kind="which_note")
 
 
-def follow_links(job: Job, name: str, question: str, said: Sequence[str], linked: Sequence[str]) -> ShortPrompt:
-    text = paragraphs(
-        f"Question: {question or name}",
-        "\n".join(["My answer so far:", *said]),
-        "\n".join(["Linked notes:", *linked]),
-        "Which linked note completes my answer, and how is it connected? Say so in one short sentence with exact "
-        'names, in the language of my answer, or reply "none".',
-    )
-    return ShortPrompt(f"{job.path}: {name}, its links", text, None, 70, ASSISTANT, kind="follow_links")
-
-
 def restate(job: Job, lines: Sequence[str], statement: str) -> ShortPrompt:
     system = (
         "A statement said more than its evidence, or something else. You write it again as one short sentence that "
@@ -107,23 +97,28 @@ def restate(job: Job, lines: Sequence[str], statement: str) -> ShortPrompt:
 def is_plan(job: Job, fields: Sequence[str]) -> ShortPrompt:
     request = f"Are they actions that are still to be taken? {_YES_OR_NO}"
     text = f"{job.path} lists entries with: {', '.join(fields)}.\n{request}"
-    return ShortPrompt(job.path, text, None, _WORD, ASSISTANT, kind="is_plan")
+    return ShortPrompt(job.path, text, _ANSWER, 20, ASSISTANT, kind="is_plan")
 
 
 def section_for_findings(sections: Sequence[str]) -> ShortPrompt:
     return _which_section(sections, "lists what was found for certain", "section_for_findings")
 
 
-def is_left_open(job: Job, steps: Sequence[str], finding: str) -> ShortPrompt:
-    request = f"Finding: {finding}\nDoes this finding need an action that the plan lacks? {_YES_OR_NO}"
-    text = paragraphs(f"My task: {_first_sentence(job)}.", f"The plan:\n{_numbered(steps)}", request)
-    return ShortPrompt(one_line(finding, 60), text, None, _WORD, ASSISTANT, kind="is_left_open")
+def is_answered(job: Job, steps: Sequence[str], finding: str) -> ShortPrompt:
+    request = f"Finding: {finding}\nDoes a step of the plan deal with this finding? {_YES_OR_NO}"
+    text = paragraphs("\n".join(["The plan:", *(f"- {step}" for step in steps)]), request)
+    return ShortPrompt(one_line(finding, 60), text, None, _WORD, ASSISTANT, kind="is_answered")
 
 
-def step_for(job: Job, finding: str, fields: Sequence[str], schema: object) -> ShortPrompt:
+def was_stopped(event: str) -> ShortPrompt:
+    text = f"Event: {event}\nDoes this say that something was denied or blocked? {_YES_OR_NO}"
+    return ShortPrompt(one_line(event, 60), text, None, _WORD, ASSISTANT, kind="was_stopped")
+
+
+def step_for(job: Job, finding: str, name: str, fields: Sequence[str], schema: object) -> ShortPrompt:
     request = (
-        f"Finding: {finding}\nReply in JSON with the one action that puts this right, with exact names and short "
-        f"values for: {', '.join(fields)}."
+        f"Finding: {finding}\nWhat must now be done{f' about {name}' if name else ''} to put this right? Reply in JSON "
+        f"with one action, in plain words with exact names, and short values for: {', '.join(fields)}."
     )
     text = paragraphs(f"My task: {_first_sentence(job)}.", request)
     return ShortPrompt(f"{job.path}: one more step", text, schema, 250, ASSISTANT, kind="step_for")

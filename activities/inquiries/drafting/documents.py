@@ -1,32 +1,26 @@
 """A document: the model writes statements on its notes, and the runtime checks them and renders the Markdown."""
 
-import math
 import re
-from collections import Counter
-from collections.abc import Sequence
-from functools import partial
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
-from activities.evidence.literals import Passage, literals
 from activities.evidence.statements import sentences
-from activities.evidence.support import unfounded
+from activities.inquiries.drafting import citing
 from activities.inquiries.drafting import document_questions as questions
 from activities.inquiries.drafting import notes as walking
 from activities.inquiries.drafting.job import Job
-from activities.inquiries.drafting.links import Links, names
+from activities.inquiries.drafting.links import Links
 from activities.inquiries.drafting.notes import Note
-from activities.inquiries.excerpts import terms, words
+from activities.inquiries.excerpts import words
 from activities.inquiries.inquiry import Answer
+from activities.inquiries.judging.statements import THEN
 from sklo.text import one_line
 
 UNSUPPORTED = "The evidence supports no statement here."
 _STATEMENT_CHARS = 600
-_MOST_LINKED, _MOST_RIVALS = 6, 8
+_MOST_CHAINS = 2
 _ALIKE = 0.8
-_MOST_SOURCES, _LEAST_SHARE = 3, 0.15
-_RETOLD = 0.5
-"""What a word counts for that only the model's note has, and not the line itself."""
-_terms = partial(terms, stem=5)
 _LIST_MARK = re.compile(r"^(?:[-*]|\d+[.)]) +")
 
 Founded = dict[str, list[Note]]
@@ -76,11 +70,13 @@ def _answer(job: Job, notes: Sequence[Note], name: str, question: str, told: Seq
         answer = job.ask(questions.section(job, numbered(notes), name, question, refused))
         if answer.fields or answer.text.lstrip().startswith(("#", "```")):
             return None
+        if _lists_files(answer, notes):
+            return _references(notes)
         if kept := _founded(job, answer, notes, refused):
             break
     fresh = {text: cited for text, cited in kept.items() if not any(_is_alike(text, other) for other in told)}
     kept = fresh or dict(list(kept.items())[:1])
-    kept |= _followed(job, notes, name, question, kept, refused)
+    kept |= _chains(job, notes, kept, told)
     for reason in refused:
         job.note(f"left out of {name or job.path}: {reason}")
     return [_cited(job, text, cited, notes) for text, cited in kept.items()]
@@ -91,45 +87,43 @@ def _founded(job: Job, answer: Answer, notes: Sequence[Note], refused: list[str]
     for text in _statements(answer):
         if any(_is_alike(text, other) for other in kept):
             continue
-        cited = _with_pick(job, text, _best_sources(text, notes, job.goal), notes)
-        lines = (f"{note.line.path} {note.line.text} | {note.tally.times if note.tally else ''}" for note in cited)
-        if not cited or (wrong := unfounded(text, [Passage(job.brief), *map(Passage, lines)])):
+        cited = citing.sources(job, text, notes)
+        if not cited or (wrong := citing.lacking(job, text, cited)):
             refused.append(f'"{text}": its notes don\'t hold {wrong if cited else "it"}')
         else:
             kept[text] = cited
     return kept
 
 
-def _with_pick(job: Job, text: str, cited: list[Note], notes: Sequence[Note]) -> list[Note]:
-    """Where several events have all of a statement's names, only their meaning tells which one it is about."""
-    own = {name for name in names(text) if name not in job.goal}
-    rivals = [note for note in notes if own and note.when and own <= names(note.line.text)]
-    if not cited or not 1 < len(rivals) <= _MOST_RIVALS or set(rivals) <= set(cited):
-        return cited
-    picked = job.ask(questions.which_note(job, text, [note.text for note in rivals])).fields.get("line")
-    chosen = [note for number, note in enumerate(rivals, 1) if number == picked]
-    return sorted({*cited, *chosen}, key=notes.index)
+def _chains(job: Job, notes: Sequence[Note], kept: Founded, told: Sequence[str]) -> Founded:
+    """What led to a section's events and what came of them, as pairs of notes in order of time.
 
-
-def _followed(job: Job, notes: Sequence[Note], name: str, question: str, kept: Founded, refused: list[str]) -> Founded:
-    """What the model makes of the lines in other files that its answer's lines are linked to.
-
-    Shown all notes at once, a small model answers from one file.
+    A small model answers from one file, and can't tell which line of another belongs to its answer. A pair that has
+    been told is told again only for a section's first statement, which is its answer.
     """
     by_line = {note.line: note for note in notes if not note.line.is_heading}
-    seeds = [note for cited in kept.values() for note in cited]
-    events = [note.line for note in seeds if note.when] or [note.line for note in seeds]
-    around = Links(list(by_line), job.goal).around(events, _MOST_LINKED)
-    if not (links := [link for link in around if by_line[link.line] not in seeds]):
-        return {}
-    rows = [f"- {by_line[line].told} ({f'also has {by}' if by else 'at about that time'})" for line, by in links]
-    answer = job.ask(questions.follow_links(job, name, question, list(kept), rows))
-    if answer.fields or len(words(answer.text)) < 2:
-        return {}
-    linked = {by_line[link.line] for link in links}
-    found = _founded(job, answer, [note for note in notes if note in linked or note in seeds], refused)
-    adding = (text for text, cited in found.items() if not linked.isdisjoint(cited))
-    return {text: found[text] for text in adding if not any(_is_alike(text, other) for other in kept)}
+    links, found = Links(list(by_line), job.goal), Founded()
+    for at, cited in enumerate(kept.values()):
+        for pair in ([by_line[line] for line in chain] for note in cited for chain in links.chains(note.line)):
+            text = THEN.join(note.told.removesuffix(".") for note in pair)
+            is_said = any(set(pair) <= set(own) for own in kept.values())
+            if not is_said and not (at and any(text in other for other in told)):
+                found[text] = pair
+    return dict(list(found.items())[:_MOST_CHAINS])
+
+
+def _lists_files(answer: Answer, notes: Sequence[Note]) -> bool:
+    """Whether it is a list of sources: most of its rows are only the names of files."""
+    files, rows = {PurePosixPath(note.line.path).name for note in notes}, _statements(answer)
+    named = {PurePosixPath(row.strip("`*.")).name for row in rows} & files
+    return len(named) > 1 and 2 * len(named) >= len(rows)
+
+
+def _references(notes: Iterable[Note]) -> list[str]:
+    lines = defaultdict(list)
+    for note in notes:
+        lines[note.line.path].append(note.line.number)
+    return [f"{path}:{min(numbers)}-{max(numbers)}" for path, numbers in sorted(lines.items())]
 
 
 def _statements(answer: Answer) -> list[str]:
@@ -137,28 +131,6 @@ def _statements(answer: Answer) -> list[str]:
     rows = (_LIST_MARK.sub("", row.strip()) for row in answer.text.splitlines())
     found = [one_line(sentence, _STATEMENT_CHARS) for row in rows for sentence in sentences(row)]
     return [text for text in (found[:-1] if answer.cut else found) if text and not text.endswith(":")]
-
-
-def _best_sources(text: str, notes: Sequence[Note], goal: str) -> list[Note]:
-    """The few notes that hold most of a statement's rarer words. Those of the goal tell no note from another.
-
-    A small model knows what it has read, but miscounts where. The validator still judges the statement by these lines.
-    """
-    own = {note: _terms(f"{note.line.path} {note.line.text}") for note in notes if not note.line.is_heading}
-    held = {note: found | _terms(note.text) for note, found in own.items()}
-    frequency = Counter(term for found in held.values() for term in found)
-    weight = {term: math.log(1 + len(notes) / times) for term, times in frequency.items()}
-    weight |= {term: 3 * weight[term] for found in literals(text) for term in _terms(found.written) if term in weight}
-    left, chosen = (_terms(text) - _terms(goal)) & weight.keys(), list[Note]()
-    least = _LEAST_SHARE * sum(weight[term] for term in sorted(left))
-
-    def gain(note: Note) -> float:
-        return sum(weight[term] * (1 if term in own[note] else _RETOLD) for term in sorted(left & held[note]))
-
-    while left and len(chosen) < _MOST_SOURCES and gain(best := max(held, key=gain)) > least:
-        chosen.append(best)
-        left -= held[best]
-    return sorted(chosen, key=notes.index)
 
 
 def numbered(notes: Sequence[Note]) -> str:

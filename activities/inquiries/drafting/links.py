@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from heapq import heappop, heappush
 from itertools import pairwise
-from typing import NamedTuple
 
 from activities.evidence import moments
 from activities.evidence.literals import literals
@@ -17,14 +16,7 @@ _PAUSE_SECONDS = 1800
 """A longer one ends an episode."""
 _NAME = re.compile(r"(?<![\w-])[^\W\d]\w*(?:-[^\W\d]\w*)+(?![\w-])|(?<![\w.,=-])\d{5,}(?![\w.,-])")
 """Besides literals: a name such as east-gate, and a long number such as a port."""
-_NEARNESS = 1.5
 _FARTHEST = 6
-
-
-class Link(NamedTuple):
-    line: Line
-    by: str
-    """The name that it shares with the line before it on the way, or nothing if it is only near that in time."""
 
 
 class Links:
@@ -39,32 +31,39 @@ class Links:
         self._goal_names = {name for name in self._holders if name.casefold() in goal.casefold()}
         self.times = {line: at for line in lines if (at := _time(line)) is not None}
 
-    def around(self, seeds: Collection[Line], most: int) -> list[Link]:
-        """The nearest lines of other files, and of each file only one from before the seeds and one from after.
+    def chains(self, seed: Line) -> list[tuple[Line, Line]]:
+        """An event with the one that came before it, and with the one that followed it. Both are of other files."""
+        if seed not in self.times:
+            return []
+        return [*((line, seed) for line in self._earlier(seed)), *((seed, line) for line in self._following(seed))]
 
-        A step by a name is the longer the more lines have that name.
-        """
-        start = min((self.times[seed] for seed in seeds if seed in self.times), default=0)
+    def _earlier(self, seed: Line) -> list[Line]:
+        """The nearest by names, if it is from before a long pause. A name is the weaker the more lines have it."""
         order = {line: at for at, line in enumerate(self.lines)}
-        queue = sorted((0.0, order[seed], "") for seed in seeds)
-        reached: set[Line] = set()
-        found: dict[tuple[str, bool], Link] = {}
-        while queue and len(found) < most:
-            distance, at, by = heappop(queue)
+        queue, reached, files = [(0.0, order[seed])], set[Line](), {seed.path}
+        while queue:
+            distance, at = heappop(queue)
             if (line := self.lines[at]) in reached or distance > _FARTHEST:
                 continue
             reached.add(line)
-            if all(line.path != seed.path for seed in seeds):
-                found.setdefault((line.path, self.times.get(line, 0) > start), Link(line, by))
-            for other, name, length in self._steps(line):
-                heappush(queue, (distance + length, order[other], name))
-        return sorted(found.values(), key=lambda link: order[link.line])
+            if line in self.times and line.path not in files:
+                if self.times[seed] - self.times[line] > _PAUSE_SECONDS:
+                    return [line]
+                files.add(line.path)
+            for other, holders in self._sharing(line):
+                heappush(queue, (distance + holders**0.5, order[other]))
+        return []
+
+    def _following(self, seed: Line) -> list[Line]:
+        """The first that comes soon after and names something new."""
+        soon = (line for line in self._near(seed) if line.path != seed.path and self.times[line] >= self.times[seed])
+        return sorted(filter(self.own_names, soon), key=self.times.__getitem__)[:1]
 
     def strays(self) -> list[Line]:
         """Events that have names, none of them the goal's or another line's, and with no other event near in time."""
         if not self._goal_names:
             return []
-        alone = (line for line in self.times if self._names[line] and not self._steps(line))
+        alone = (line for line in self.times if self._names[line] and not (self._sharing(line) or self._near(line)))
         return [line for line in alone if self._names[line].isdisjoint(self._goal_names)]
 
     def episode(self) -> list[Line]:
@@ -80,18 +79,15 @@ class Links:
         """Those that no other line has."""
         return {name for name in self._names[line] if len(self._holders[name]) == 1 and not name.isdecimal()}
 
-    def _steps(self, line: Line) -> list[tuple[Line, str, float]]:
-        steps = [
-            (other, name, len(holders) ** 0.5)
-            for name in sorted(self._names[line] - self._goal_names)
-            for holders in [self._holders[name]]
-            for other in holders
-            if other != line
+    def _sharing(self, line: Line) -> list[tuple[Line, int]]:
+        """The lines that have one of its names, each with the number of lines that have that name."""
+        holders = (self._holders[name] for name in sorted(self._names[line] - self._goal_names))
+        return [(other, len(each)) for each in holders for other in each if other != line]
+
+    def _near(self, line: Line) -> list[Line]:
+        return [
+            other for other, at in self.times.items() if other != line and abs(at - self.times[line]) <= NEAR_SECONDS
         ]
-        for other, at in self.times.items() if line in self.times else ():
-            if other != line and (apart := abs(at - self.times[line])) <= NEAR_SECONDS:
-                steps.append((other, "", _NEARNESS * (1 + apart / NEAR_SECONDS)))
-        return steps
 
 
 def names(text: str) -> set[str]:

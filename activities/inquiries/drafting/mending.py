@@ -9,10 +9,12 @@ from pydantic import JsonValue
 from activities.evidence import moments
 from activities.evidence.citations import FILE_ENDINGS, Finder
 from activities.evidence.literals import Passage
-from activities.evidence.statements import of_words
+from activities.evidence.statements import of_words, sentences
 from activities.evidence.support import unfounded
+from activities.inquiries import excerpts
 from activities.inquiries.drafting import document_questions, documents, notes, questions
 from activities.inquiries.drafting.job import Job
+from activities.inquiries.judging.statements import THEN, is_supported
 from sklo.history.grounding import Violation
 from sklo.history.schemas import STRING
 from sklo.text import one_line
@@ -66,23 +68,42 @@ def _mend_statement(job: Job, content: str, statement: str) -> str | None:
     if not lines or statement.startswith("|"):
         return None
     when, words = moments.leading(re.sub(r"\[\^\w+]", "", claim.words))
-    when = when if when and when in lines[0].text else ""
+    when = when if when and when in lines[0].text and THEN not in words else ""
     citations = [f"{line.path}:{line.number}" for line in lines[:8]]
-    if not job.request.rewrites:
-        answer = job.ask(document_questions.restate(job, [line.text for line in lines[:8]], words))
-        text = one_line(answer.text, 600).removesuffix(".")
-        is_copy = any(text in " ".join(line.text.split()) for line in lines)
-        is_new = text and text != words.removesuffix(".") and not answer.cut and not is_copy
-        if is_new and not unfounded(text, [Passage(job.brief), *(Passage(line.text) for line in lines)]):
-            job.note(f'said again: "{one_line(words)}"')
-            return content.replace(statement, f"{f'{when}: ' if when else ''}{text} ({', '.join(citations)}).")
+    if not job.request.rewrites and (text := _said_again(job, words, [line.text for line in lines[:8]])):
+        job.note(f'said again: "{one_line(words)}"')
+        return content.replace(statement, f"{f'{when}: ' if when else ''}{text} ({', '.join(citations)}).")
     if when:
         job.note(f'quoted the evidence in place of: "{one_line(words)}"')
         return content.replace(
             statement, f"{when}: {notes.quoted(moments.leading(lines[0].text)[1])} ({citations[0]})."
         )
+    if job.validator and _only_the_validator_objects(job, statement):
+        job.note(f'kept for review, since it has no other wording that passes: "{one_line(words)}"')
+        return content
     job.note(f'left out, since it was refused: "{one_line(words)}"')
     return _without(content, statement) or content.replace(statement, documents.UNSUPPORTED)
+
+
+def _said_again(job: Job, statement: str, lines: list[str]) -> str | None:
+    """A copy of the lines is no statement, and one that the validator refuses too is no better than the first."""
+    answer = job.ask(document_questions.restate(job, lines, statement))
+    text = one_line(answer.text, 600).removesuffix(".")
+    is_copy = all(any(_within(one, line) for line in lines) for one in sentences(text))
+    if answer.cut or is_copy or text == statement.removesuffix("."):
+        return None
+    if unfounded(text, [Passage(job.brief), *map(Passage, lines)]):
+        return None
+    return None if job.validator and is_supported(job.validator, f"{text}.", lines) is False else text
+
+
+def _within(text: str, line: str) -> bool:
+    return " ".join(excerpts.words(text)) in " ".join(excerpts.words(line))
+
+
+def _only_the_validator_objects(job: Job, statement: str) -> bool:
+    """A small one refuses most conclusions, true or not, so those are for the expert or a person."""
+    return all(found.assertion == "validator" for found in job.request.objections if found.statement == statement)
 
 
 def _without(content: str, statement: str) -> str | None:

@@ -1,5 +1,6 @@
 """Documents and plans on linked evidence, with the model's answers given by a function."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,10 @@ from activities.checks.files import check_files
 from activities.inquiries.drafting.documents import UNSUPPORTED
 from activities.inquiries.drafting.links import Links
 from activities.inquiries.excerpts import Line
+from activities.inquiries.inquiry import Answer
+from activities.inquiries.judging.statements import is_supported
 from sklo.config import RunConfig
+from sklo.history.grounding import Violation
 
 EVIDENCE = Path(__file__).parents[3] / "examples/incident/evidence"
 FILES = {path.name: path.read_text() for path in sorted(EVIDENCE.rglob("*")) if path.is_file()}
@@ -36,9 +40,17 @@ def scripted(**answers):
     return model
 
 
-@pytest.mark.parametrize(("seed", "linked"), [("auth.log:6", "changes.log:2"), ("auth.log:7", "firewall.log:4")])
-def test_a_line_leads_to_those_of_other_files_by_names_and_by_time(links, seed, linked):
-    assert linked in places(link.line for link in links.around([LINES[seed]], 6))
+@pytest.mark.parametrize(
+    ("seed", "chains"),
+    [
+        ("auth.log:6", [["changes.log:2", "auth.log:6"]]),
+        ("auth.log:7", [["auth.log:7", "firewall.log:4"]]),
+        ("auth.log:10", []),
+        ("sudoers:3", []),
+    ],
+)
+def test_an_event_leads_back_by_names_and_on_by_time(links, seed, chains):
+    assert [places(chain) for chain in links.chains(LINES[seed])] == chains
 
 
 def test_an_event_that_nothing_ties_to_the_rest_is_a_stray(links):
@@ -60,13 +72,53 @@ def test_a_section_cites_the_line_that_the_model_picks_and_goes_on_to_linked_one
     def pick(prompt):
         return {"line": next(int(row[1]) for row in prompt.text.splitlines() if "Accepted" in row)}
 
-    model = scripted(
-        section="A successful attempt came from 203.0.113.77.",
-        which_note=pick,
-        follow_links=lambda prompt: "CHG-2291" in prompt.text and "The emergency change CHG-2291 had allowed that.",
-    )
+    model = scripted(section="A successful attempt came from 203.0.113.77.", which_note=pick)
     first, second = draft(FILES, model, path="out.md", rules=CITING, goal=GOAL).partition("## Cause\n\n")[2].split("\n")
-    assert "auth.log:6" in first and "CHG-2291 had allowed that (changes.log:2" in second
+
+    assert first.endswith("(auth.log:6).")
+    assert re.search(r"CHG-2291.* → .*Accepted password.*\(changes.log:2, auth.log:6\)", second)
+
+
+@pytest.mark.parametrize(("second", "holds"), [("Bo left.", True), ("Bo stayed.", False)])
+def test_each_part_of_a_chain_is_judged_by_its_own_line(second, holds):
+    def validator(prompt):
+        assert ("Ada" in prompt.text) != ("Bo" in prompt.text)
+        return Answer("no" if "stayed" in prompt.text else "yes")
+
+    assert is_supported(validator, f"Ada came → {second}", ["in=Ada", "out=Bo"]) is holds
+
+
+def test_a_sentence_about_a_setting_cites_it(draft):
+    model = scripted(section="The limit on auth tries is high.")
+    assert draft(FILES, model, path="out.md", rules=CITING).endswith("is high (sshd_config:6).")
+
+
+def test_a_section_that_only_names_files_lists_the_evidence(draft, tmp_path):
+    model = scripted(section="These:\n- `sudoers`\n- auth.log\n- the cron logs")
+    (tmp_path / "out.md").write_text(text := draft(FILES, model, path="out.md", rules=CITING))
+
+    config = RunConfig(goal="-", work_dir=str(tmp_path), inputs=list(FILES), artifacts=[{"path": "out.md", **CITING}])
+    assert "- auth.log:1-10\n" in text and not check_files(config)[0].violations
+
+
+CONCLUSION = "Sudo was left too wide for svc_backup (sudoers:3)."
+
+
+@pytest.mark.parametrize(
+    ("again", "verdict", "expected"),
+    [
+        ("svc_backup may run all.", "yes", "svc_backup may run all (sudoers:3)."),
+        ("svc_backup may run all.", "no", CONCLUSION),
+        ("svc_backup ALL=(ALL) NOPASSWD: ALL.", "yes", CONCLUSION),
+    ],
+)
+def test_a_refused_conclusion_stays_for_review_unless_a_better_one_passes(draft, tmp_path, again, verdict, expected):
+    (tmp_path / "out.md").write_text(f"## Events\n\n- A (auth.log:1).\n\n## Cause\n\n- {CONCLUSION}\n")
+    refused = [Violation(artifact="out.md", assertion="validator", message="No.", statement=CONCLUSION)]
+    text = draft(
+        FILES, scripted(restate=again), path="out.md", rules=CITING, validator=lambda _: verdict, objections=refused
+    )
+    assert text.endswith(f"- {expected}\n")
 
 
 def test_a_section_with_nothing_founded_says_so(draft):
@@ -91,7 +143,11 @@ PLAN = {"type": "object", "properties": {"summary": {"type": "string"}, "steps":
 
 @pytest.mark.parametrize(
     ("step", "expected"),
-    [({"action": "Remove the key."}, '"action": "Remove the key."'), ({"action": 1}, '"summary": "Open: `sudo')],
+    [
+        ({"action": "Remove the key."}, '"action": "Remove the key."'),
+        ({"action": 1}, '"summary": "Open: `sudo'),
+        ({"action": "Block 192.0.2.99."}, '"summary": "Open: `sudo'),
+    ],
 )
 def test_a_finding_that_the_plan_leaves_gets_a_step_or_is_named_as_open(draft, tmp_path, step, expected):
     (tmp_path / "report.md").write_text("## Events\n\n- A (auth.log:1).\n\n## Cause\n\n- Sudo is open (sudoers:3).\n")
@@ -99,7 +155,8 @@ def test_a_finding_that_the_plan_leaves_gets_a_step_or_is_named_as_open(draft, t
         whole_file={"steps": [{"action": "Narrow sudo."}]},
         is_plan="yes",
         section_for_findings={"section": "Cause"},
-        is_left_open=lambda prompt: "yes" if "authorized_keys" in prompt.text.partition("Finding")[2] else "no",
+        was_stopped=lambda prompt: "no" if "authorized_keys" in prompt.text else "yes",
+        is_answered="yes",
         step_for=step,
     )
     plan = draft(FILES, model, PLAN, goal=GOAL, beside=[{"path": "report.md", **CITING}])
