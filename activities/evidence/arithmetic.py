@@ -19,12 +19,15 @@ from activities.evidence.amounts import in_words
 from activities.evidence.figures import Figure
 from activities.evidence.languages import UNSPACED
 from activities.evidence.literals import Passage
-from activities.evidence.units import SCALE, SHARE, SIZES, Unit, units
+from activities.evidence.units import DURATION, SCALE, SHARE, SIZES, WORD, Unit, units
 
 _ONE, _CENT = Decimal(1), Decimal("0.01")
 _MOST_OPERANDS = {1: 4, 2: 8}
 """By the significant digits of a result, among how many numbers any two may make it."""
 _OPERANDS_AT_ALL = 40
+_TELLING_DIGITS = 3
+"""Two numbers with so many don't make a short one exactly by chance."""
+_PERIODS = {2_629_800: (12,), 604_800: (52,), 86_400: (7, 365)}
 _ROUGHEST = Decimal("0.1")
 """How far off a number that ends in zeros may be."""
 _IN_A_HEADER = [_ONE / size for size in (*SIZES[SCALE], *SIZES["digital"])]
@@ -103,7 +106,7 @@ class Pool:
 
     def combined(self, figure: Figure) -> str | None:
         """How two of the numbers, or all of one kind, make it."""
-        digits = max(rounding.digits for rounding in roundings(figure))
+        digits = _digits(figure)
         operands = [one for one in self.figures if not one.is_name and one.values[0]]
         if not operands or (figure.is_name and not figure.is_year):
             return None
@@ -113,10 +116,13 @@ class Pool:
             for sign, other in (("*", wanted / value), ("+", wanted - value), ("-", value - wanted)):
                 if other in _OFTEN_IN_WORDS and self.has_in_words(Figure(str(int(other)), ())):
                     return f"{one.written} {sign} {int(other)}"
+            if digits > 1 and wanted / value in self._periods:
+                return f"{one.written} * {int(wanted / value)}"
         for first, second in combinations(operands[:_OPERANDS_AT_ALL], 2):
-            if is_few or _kinds(first) & _kinds(second) or second in self.known:
+            may_round = is_few or bool(_kinds(first) & _kinds(second)) or second in self.known
+            if may_round or min(_digits(first), _digits(second)) >= _TELLING_DIGITS:
                 for how, result in _results(first, second, figure, digits, len(operands) < 4):
-                    if _gives(result, figure, is_made=True):
+                    if _gives(result, figure, is_made=True) and (may_round or _is_exactly(result, figure)):
                         return how
         by_kind: dict[object, list[Figure]] = defaultdict(list, {None: [one for one in self.known if not one.is_name]})
         for one in operands[len(by_kind[None]) :]:
@@ -134,6 +140,13 @@ class Pool:
         return [*self.known, *(figure for passage in self.passages for figure in _figures_of(passage))]
 
     @cached_property
+    def _periods(self) -> set[int]:
+        """By what a rate per month or per day, if the lines speak of one, is multiplied for a longer time."""
+        words = (word for passage in self.passages for word in WORD.findall(passage.text.casefold()) if len(word) > 2)
+        sizes = {int(unit.size) for word in words for unit in units(word) if unit.kind == DURATION}
+        return {times for size in sizes for times in _PERIODS.get(size, ())}
+
+    @cached_property
     def _by_size(self) -> dict[Decimal, list[Figure]]:
         found = defaultdict(list)
         for figure in self.figures:
@@ -144,6 +157,14 @@ class Pool:
     @cached_property
     def _sizes(self) -> list[Decimal]:
         return sorted(self._by_size)
+
+
+def _digits(figure: Figure) -> int:
+    return max(rounding.digits for rounding in roundings(figure))
+
+
+def _is_exactly(result: Figure, figure: Figure) -> bool:
+    return any(abs(value) == abs(own) for value in result.values for own in figure.values)
 
 
 def _figures_of(passage: Passage) -> list[Figure]:
@@ -221,11 +242,17 @@ def _results(
     if first.word and second.word and first.word != second.word:
         ratios = {a.size / b.size for a in first.units for b in second.units if a.kind == b.kind} or ratios
         word = second.word
+    is_converted = ratios != {_ONE}
     ours, theirs = ({unit.size for unit in one.units if unit.kind == SCALE} for one in (first, second))
     if bool(ours) != bool(theirs) and "m" not in (first.word, second.word):  # That is as often a metre or a minute.
         ratios, word = ours or {1 / size for size in theirs}, second.word
     is_alike = is_alone or bool(_kinds(first) & _kinds(second))
     is_share = any(unit.kind == SHARE for unit in wanted.units)
+    if is_converted and digits > 2:  # The second word may name a rate, as in 8 hours at 14.50 an hour.
+        yield (
+            f"{first.written} * {second.written}",
+            Figure("", tuple(a * b for a in first.values for b in second.values)),
+        )
     for one, other in ((a * ratio, b) for a in first.values for b in second.values for ratio in ratios if a and b):
         named = {"+": one + other, "-": one - other}
         for sign, value in named.items():

@@ -10,6 +10,7 @@ from itertools import combinations
 from activities.evidence import moments
 from activities.evidence.arithmetic import Pool, roundings
 from activities.evidence.figures import Figure
+from activities.evidence.languages import months
 from activities.evidence.literals import Literal, Passage
 from activities.evidence.moments import DAY_SECONDS, Instant
 from activities.evidence.units import DURATION
@@ -52,6 +53,7 @@ class Timeline:
         parts = {str(day.year) for day in days}
         if figure.may_be_day:
             parts |= {str(part) for day in days for part in (day.day, day.month, f"{day.day}.{day.month}")}
+        parts |= {str(day.day) for day in days if day.month in months().get(figure.word, ())}
         parts |= {f"{hour}.{minute:02}" for hour, minute in clocks}
         if figure.word.startswith(("時", "时", "点", "시")):
             parts |= {str(each) for hour, _ in clocks for each in (hour, hour % 12)}

@@ -36,6 +36,7 @@ _SYMBOLS = {
     **{f"{p}{si}": Unit(si, Decimal(1000**n)) for si in ("wh", "hz", "n", "v") for n, p in enumerate(["", *"kmg"])},
     **{f"m{si}": Unit(si, Decimal("0.001")) for si in ("n", "v")},
     **dict.fromkeys(("bp", "bps", "basis"), Unit(SHARE, Decimal("0.0001"))),
+    **dict.fromkeys(("pct", "proc", "proz"), Unit(SHARE, Decimal("0.01"))),
     "bn": Unit(SCALE, Decimal(10**9)),
     "千": Unit(SCALE, Decimal(1000)),
 }

@@ -21,6 +21,7 @@ FILES = {
     "brief.txt": "Angebot vom 24/09/2031\nGesamt: 4 615,20 EUR, zahlbar in 30 Tagen ab 03/10/2031.\n"
     "Er war nicht in der Lage, die Ver-\nträge zu erfüllen. Es kamen zwölf Kisten.\nMiete 38,90\n"
     "Tel. 600555014, am dritten Werktag, 2.500 kg je m²\n",
+    "costs.txt": "Staff worked 1,376 hours at 14.50 an hour.\nThe rent is 4,250 a month.\nB4,120,6240.5,3480,2784,48215\n",
     "報告.txt": "売上は1億2000万円で、注文KX-4471は3月14日に発送された。\n"
     "担当者は「在庫が足りませんでした」と述べた。\n",
 }
@@ -93,6 +94,11 @@ def messages(inspected):
         (LOGIN + "> **Note:** all is well.\n\nSo:\n\n> Accepted password for {}", "deploy", "root"),
         (LOGIN + "```sh\nsshd -T\n```\n\n```\n29: sshd: Accepted password for {}\n```", "deploy", "root"),
         ("It says (a.log:{}):\n\n```\nsshd: Accepted password\nfirewall: ALLOW OUT\n```", "29", "1"),
+        ("Le {} mai, il est entré (a.log:29).", "2", "4"),
+        ("Le 2 {}, il est entré (a.log:29).", "mai", "juin"),
+        ("Staff cost {} (costs.txt:1).", "19,952", "19,592"),
+        ("A year's rent is {} (costs.txt:2).", "51,000", "42,500"),
+        ("Spadło o {} proc. (costs.txt:3).", "20", "30"),
         ("| # | Port | |\n|---|---|---|\n| 1 | {} | a.log:30 |", "443", "22"),
         ("It was 03:14 (a.log:29). At 03:20, {} minutes later, it left.", "6", "9"),
         ("{} failed.[^1]" + FAILED.format(""), "28", "280"),
