@@ -30,14 +30,16 @@ RECEIPT = {
 }
 
 
+def schema_of(fields):
+    return json.dumps({"type": "object", "properties": fields, "required": list(fields)})
+
+
 def write_task(folder, goal, source, text, fields, oracle):
     run = {"goal": goal, "inputs": [source], "artifacts": [{"path": "answer.json", "contract": "answer.v1"}]}
     files = {
         "task.toml": tomli_w.dumps({"run": run, "oracle": [{"path": "answer.json", **oracle}]}),
         f"files/{source}": text,
-        "contracts/answer.v1.schema.json": json.dumps(
-            {"type": "object", "properties": fields, "required": list(fields)}
-        ),
+        "contracts/answer.v1.schema.json": schema_of(fields),
     }
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -61,11 +63,14 @@ def on_tables(suite, rows):
         write_question(suite / f"{at:03}-{row['id']}", row["question"], "table.csv", row["csv"], row["answer"])
 
 
+def receipt_oracle(row):
+    return {"json": {"total": row["total"]}, "contains": [row["company"], row["date"]]}
+
+
 def on_receipts(suite, rows):
     for at, row in rows:
-        oracle = {"json": {"total": row["total"]}, "contains": [row["company"], row["date"]]}
         goal = "Record the receipt in answer.json."
-        write_task(suite / f"{at:03}-{row['id']}", goal, "receipt.txt", row["text"], RECEIPT, oracle)
+        write_task(suite / f"{at:03}-{row['id']}", goal, "receipt.txt", row["text"], RECEIPT, receipt_oracle(row))
 
 
 def on_a_log(suite):

@@ -116,8 +116,9 @@ class Pool:
             for sign, other in (("*", wanted / value), ("+", wanted - value), ("-", value - wanted)):
                 if other in _OFTEN_IN_WORDS and self.has_in_words(Figure(str(int(other)), ())):
                     return f"{one.written} {sign} {int(other)}"
-            if digits > 1 and wanted / value in self._periods:
-                return f"{one.written} * {int(wanted / value)}"
+            for times in (own / each for own in figure.values for each in one.values if each):
+                if digits > 1 and times in self._periods:
+                    return f"{one.written} * {int(times)}"
         for first, second in combinations(operands[:_OPERANDS_AT_ALL], 2):
             may_round = is_few or bool(_kinds(first) & _kinds(second)) or second in self.known
             if may_round or min(_digits(first), _digits(second)) >= _TELLING_DIGITS:

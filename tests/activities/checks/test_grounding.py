@@ -21,7 +21,8 @@ FILES = {
     "brief.txt": "Angebot vom 24/09/2031\nGesamt: 4 615,20 EUR, zahlbar in 30 Tagen ab 03/10/2031.\n"
     "Er war nicht in der Lage, die Ver-\nträge zu erfüllen. Es kamen zwölf Kisten.\nMiete 38,90\n"
     "Tel. 600555014, am dritten Werktag, 2.500 kg je m²\n",
-    "costs.txt": "Staff worked 1,376 hours at 14.50 an hour.\nThe rent is 4,250 a month.\nB4,120,6240.5,3480,2784,48215\n",
+    "costs.txt": "Staff worked 1,376 hours at 14.50 an hour.\nThe rent is 4,250 a month.\n"
+    "B4,120,6240.5,3480,2784,48215\n",
     "報告.txt": "売上は1億2000万円で、注文KX-4471は3月14日に発送された。\n"
     "担当者は「在庫が足りませんでした」と述べた。\n",
 }
