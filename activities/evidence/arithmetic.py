@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property, lru_cache
-from itertools import combinations
+from itertools import combinations, product
 from weakref import WeakKeyDictionary
 
 from activities.evidence import figures
@@ -19,7 +19,7 @@ from activities.evidence.amounts import in_words
 from activities.evidence.figures import Figure
 from activities.evidence.languages import UNSPACED
 from activities.evidence.literals import Passage
-from activities.evidence.units import DURATION, SCALE, SHARE, SIZES, WORD, Unit, units
+from activities.evidence.units import SCALE, SHARE, SIZES, Unit, units
 
 _ONE, _CENT = Decimal(1), Decimal("0.01")
 _MOST_OPERANDS = {1: 4, 2: 8}
@@ -27,7 +27,8 @@ _MOST_OPERANDS = {1: 4, 2: 8}
 _OPERANDS_AT_ALL = 40
 _TELLING_DIGITS = 3
 """Two numbers with so many don't make a short one exactly by chance."""
-_PERIODS = {2_629_800: (12,), 604_800: (52,), 86_400: (7, 365)}
+_PERIODS = (12, 52, 365)
+"""What turns a rate for a year into one for a month, a week or a day."""
 _ROUGHEST = Decimal("0.1")
 """How far off a number that ends in zeros may be."""
 _IN_A_HEADER = [_ONE / size for size in (*SIZES[SCALE], *SIZES["digital"])]
@@ -86,7 +87,7 @@ class Pool:
     def has_in_words(self, figure: Figure) -> bool:
         if not self.passages or not figure.written.isdecimal() or int(figure.written) > _MOST_IN_WORDS:
             return False
-        spellings = "|".join(map(re.escape, _in_words(int(figure.written), figure.may_be_day)))
+        spellings = "|".join(map(_inflected, _in_words(int(figure.written), figure.may_be_day)))
         word = re.compile(rf"(?<![^\W{UNSPACED}])(?:{spellings})(?![^\W{UNSPACED}])", re.I)
         return any(word.search(passage.text) for passage in self.passages)
 
@@ -112,16 +113,19 @@ class Pool:
             return None
         is_few = len(operands) - len(self.known) <= _MOST_OPERANDS.get(digits, _OPERANDS_AT_ALL)
         for one in operands if is_few else ():
-            wanted, value = figure.values[-1], one.values[-1]
-            for sign, other in (("*", wanted / value), ("+", wanted - value), ("-", value - wanted)):
-                if other in _OFTEN_IN_WORDS and self.has_in_words(Figure(str(int(other)), ())):
-                    return f"{one.written} {sign} {int(other)}"
-            for times in (own / each for own in figure.values for each in one.values if each):
-                if digits > 1 and times in self._periods:
-                    return f"{one.written} * {int(times)}"
+            for own, value in product(figure.values, one.values):
+                others = {"*": own / value, "+": own - value, "-": value - own, "/": own and value / own}
+                for sign, other in others.items():
+                    if other in _OFTEN_IN_WORDS and self.has_in_words(Figure(str(int(other)), ())):
+                        return f"{one.written} {sign} {int(other)}"
+        for one in operands[:_OPERANDS_AT_ALL] if digits > 1 else ():
+            for sign, times in product("*/", _PERIODS) if _digits(one) > 1 else ():
+                made = tuple(value * times if sign == "*" else value / times for value in one.values)
+                if _is_exactly(Figure("", made), figure):
+                    return f"{one.written} {sign} {times}"
         for first, second in combinations(operands[:_OPERANDS_AT_ALL], 2):
             may_round = is_few or bool(_kinds(first) & _kinds(second)) or second in self.known
-            if may_round or min(_digits(first), _digits(second)) >= _TELLING_DIGITS:
+            if may_round or _are_telling(first, second):
                 for how, result in _results(first, second, figure, digits, len(operands) < 4):
                     if _gives(result, figure, is_made=True) and (may_round or _is_exactly(result, figure)):
                         return how
@@ -130,22 +134,15 @@ class Pool:
             for kind in _kinds(one):
                 by_kind[kind].append(one)
         for group in (group for group in by_kind.values() if len(group) > 1):
-            total = sum((one.values[-1] for one in group), Decimal(0))
-            for how, value in (("sum", total), ("mean", total / len(group)))[: 1 + (digits > 1)]:
-                if _gives(replace(group[0], values=(value,)), figure, is_made=True):
+            totals = tuple(sum((one.values[reading] for one in group), Decimal(0)) for reading in (0, -1))
+            for how, count in (("sum", 1), ("mean", len(group)))[: 1 + (digits > 1)]:
+                if _gives(replace(group[0], values=tuple(total / count for total in totals)), figure, is_made=True):
                     return f"the {how} of {len(group)} numbers"
         return None
 
     @cached_property
     def figures(self) -> list[Figure]:
         return [*self.known, *(figure for passage in self.passages for figure in _figures_of(passage))]
-
-    @cached_property
-    def _periods(self) -> set[int]:
-        """By what a rate per month or per day, if the lines speak of one, is multiplied for a longer time."""
-        words = (word for passage in self.passages for word in WORD.findall(passage.text.casefold()) if len(word) > 2)
-        sizes = {int(unit.size) for word in words for unit in units(word) if unit.kind == DURATION}
-        return {times for size in sizes for times in _PERIODS.get(size, ())}
 
     @cached_property
     def _by_size(self) -> dict[Decimal, list[Figure]]:
@@ -164,8 +161,13 @@ def _digits(figure: Figure) -> int:
     return max(rounding.digits for rounding in roundings(figure))
 
 
+def _are_telling(*operands: Figure) -> bool:
+    return min(map(_digits, operands)) >= _TELLING_DIGITS
+
+
 def _is_exactly(result: Figure, figure: Figure) -> bool:
-    return any(abs(value) == abs(own) for value in result.values for own in figure.values)
+    sizes = {_ONE, *(unit.size for unit in figure.units if unit.kind == SCALE)}
+    return any(abs(value) == abs(own) * size for value, own, size in product(result.values, figure.values, sizes))
 
 
 def _figures_of(passage: Passage) -> list[Figure]:
@@ -179,6 +181,11 @@ def _in_words(number: int, or_ordinal: bool) -> list[str]:
     """Without the shortest, each of which is a common word somewhere."""
     spelt = in_words(number) | (in_words(number, as_ordinal=True) if or_ordinal else frozenset())
     return [word for word in spelt if len(word) > 2 or re.match(f"[{UNSPACED}]", word)]
+
+
+def _inflected(word: str) -> str:
+    """A pattern that also finds a long numeral in a Slavic case, as tridsiatich is of tridsať."""
+    return re.escape(word) + (rf"|{re.escape(word[:-2])}\w{{1,5}}(?:ch|mi)" if len(word) > 6 else "")
 
 
 def _has_sign(figure: Figure, value: Decimal, source: Figure) -> bool:
@@ -261,9 +268,9 @@ def _results(
         if is_share and "%" not in (first.word, second.word):
             shares = (one / other, other / one, 1 - one / other, 1 - other / one)
             yield f"{first.written} against {second.written}", Figure("", tuple(100 * s for s in shares), "%")
-        elif digits > 1 or is_alone or wanted.word == "x":
-            product = one * other / (100 if "%" in (first.word, second.word) else 1)
-            for sign, values in (("*", [product]), ("/", [q for q in (one / other, other / one) if q > 1])):
-                is_rounded = digits > 2 or wanted.word == "x" or (digits == 2 and sign == "/" and is_alike)
-                fitting = tuple(value for value in values if is_rounded or value in wanted.values)
-                yield f"{first.written} {sign} {second.written}", Figure("", fitting)
+        elif digits > 1 or is_alone or wanted.word == "x" or _are_telling(first, second):
+            times = one * other / (100 if "%" in (first.word, second.word) else 1)
+            for sign, value in (("*", times), ("/", one / other), ("/", other / one)):
+                may_round = digits > 2 or wanted.word == "x" or (digits == 2 and sign == "/" and is_alike)
+                if (may_round and (sign == "*" or value > 1)) or _is_exactly(Figure("", (value,)), wanted):
+                    yield f"{first.written} {sign} {second.written}", Figure("", (value,))

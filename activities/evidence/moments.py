@@ -26,7 +26,8 @@ _STATED_TIMES = (
     re.compile(rf"(?<!\d){_IN_SIGNS}"),
     re.compile(r"(?<![\w.,])(?P<h>\d\d?) ?h ?(?P<m>[0-5]\d)(?P<s>)(?P<half>)(?!\w| m)"),
 )
-_CLOCKS = (re.compile(rf"(?<!\d){_CLOCK}(?!\d){_HALF_DAY}?", re.I), *_STATED_TIMES[1:])
+_WITH_A_DOT = re.compile(r"(?<![\w.,])(?P<h>[01]?\d|2[0-3])\.(?P<m>[0-5]\d)(?P<s>)(?P<half>)(?= ?(?:h|hod|Uhr|uur)\b)")
+_CLOCKS = (re.compile(rf"(?<!\d){_CLOCK}(?!\d){_HALF_DAY}?", re.I), *_STATED_TIMES[1:], _WITH_A_DOT)
 _BARE_HOUR = re.compile(r"(?<![\w.:/-])(?P<h>\d\d?)(?:\.(?P<m>[0-5]\d))?(?P<s>)(?P<half>)(?![\d:/]|\.\d|\s?[ap]m\b)")
 _OTHER_ZONE = re.compile(r" \(?(?:(?:UTC|GMT) ?[+-]\d|(?:[A-Z]{1,2}[SD]T|[CEW]ET|MES?Z|[CEMP]T|MSK)\b)")
 _OFFSET = re.compile(r"([+-]\d\d):?\d\d$")

@@ -24,7 +24,7 @@ _UNITS = {
     **_sized(DURATION, microsecond=1e-6, millisecond=0.001, second=1, minute=60, hour=3600, day=86_400),
     **_sized(DURATION, week=604_800, month=2_629_800, year=31_557_600),
     **_sized("digital", byte=1, kilobyte=1e3, megabyte=1e6, gigabyte=1e9, terabyte=1e12),
-    **_sized("mass", milligram=0.001, gram=1, kilogram=1000, tonne=1e6),
+    **_sized("mass", microgram=1e-6, milligram=0.001, gram=1, kilogram=1000, tonne=1e6),
     **_sized("length", micrometer=1e-6, millimeter=0.001, centimeter=0.01, meter=1, kilometer=1000),
     **_sized("volume", milliliter=0.001, liter=1, hectoliter=100),
     **_sized("power", watt=1, kilowatt=1e3, megawatt=1e6, gigawatt=1e9),
@@ -44,6 +44,10 @@ SIZES: dict[str, set[Decimal]] = defaultdict(lambda: {Decimal(1)})
 """By kind, the sizes in which a number with no unit may be given."""
 for _unit in (*_UNITS.values(), *_SYMBOLS.values(), *(Unit(SCALE, Decimal(1000**n)) for n in range(1, 5))):
     SIZES[_unit.kind].add(_unit.size)
+
+_HUNDREDTHS = "cent cents ct centov centy centů centimes centesimi céntimos centavos pence grosze groszy haléřů rappen"
+_SYMBOLS |= dict.fromkeys(_HUNDREDTHS.split(), Unit(SCALE, Decimal("0.01")))
+"""CLDR has no names for a currency's small coin. They come after SIZES, since no bare number is taken for one."""
 
 WORD = re.compile(r"%|[^\W\d_]{1,20}")
 _ALSO = "ja ko zh zh_Hant"

@@ -22,7 +22,10 @@ FILES = {
     "Er war nicht in der Lage, die Ver-\nträge zu erfüllen. Es kamen zwölf Kisten.\nMiete 38,90\n"
     "Tel. 600555014, am dritten Werktag, 2.500 kg je m²\n",
     "costs.txt": "Staff worked 1,376 hours at 14.50 an hour.\nThe rent is 4,250 a month.\n"
-    "B4,120,6240.5,3480,2784,48215\n",
+    "B4,120,6240.5,3480,2784,48215\n"
+    "A box went from 1.60 to 1.68 euro.\nSeven claims cost 13,440 EUR.\n684,000 kWh cost 157,320 euro.\n"
+    "Od 15.30 h do 17.00 h, deväť z jedenástich.\nLead: 0.002 mg/l\n"
+    "| a | 86 | 20,210 |\n| b | 22 | 7,480 |\n| c | 14 | 1,345 |\n",
     "報告.txt": "売上は1億2000万円で、注文KX-4471は3月14日に発送された。\n"
     "担当者は「在庫が足りませんでした」と述べた。\n",
 }
@@ -100,6 +103,13 @@ def messages(inspected):
         ("Staff cost {} (costs.txt:1).", "19,952", "19,592"),
         ("A year's rent is {} (costs.txt:2).", "51,000", "42,500"),
         ("Spadło o {} proc. (costs.txt:3).", "20", "30"),
+        ("It rose by {} cents (costs.txt:4).", "8", "9"),
+        ("The mean is €{} (costs.txt:5).", "1,920", "1,290"),
+        ("Each cost {} euro (costs.txt:6).", "0.23", "0.32"),
+        ("Trvalo to {} minút (costs.txt:7).", "90", "80"),
+        ("Rada má {} členov (costs.txt:7).", "11", "12"),
+        ("Lead is at {} µg/l (costs.txt:8).", "2", "20"),
+        ("That is £{} in all (costs.txt:9-11).", "29,035", "29,305"),
         ("| # | Port | |\n|---|---|---|\n| 1 | {} | a.log:30 |", "443", "22"),
         ("It was 03:14 (a.log:29). At 03:20, {} minutes later, it left.", "6", "9"),
         ("{} failed.[^1]" + FAILED.format(""), "28", "280"),
