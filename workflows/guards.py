@@ -53,13 +53,17 @@ def is_idle(repeats: Repeats, *, is_small: bool) -> bool:
 
 
 def count_call(repeats: Repeats, call: ToolCall, outcome: ToolOutcome) -> None:
-    """A call counts as repeated only while nothing new happens, so a loop of several calls is caught too."""
+    """A call counts as repeated only while nothing new happens, so a loop of several calls is caught too.
+
+    One that couldn't be made is nothing new. A loop that runs into the token limit ends with such a call.
+    """
     arguments, output = call.arguments or call.raw_arguments, outcome.gist or without_accidents(outcome.output.text)
     key = (
         f"{fingerprint(call.name, arguments, output)} {call.name}({one_line(arguments.text, 60) if arguments else ''})"
     )
     if key not in repeats.calls:
-        repeats.calls = dict.fromkeys(list(repeats.calls)[1 - _CALLS_REMEMBERED :], 0)
+        kept = dict(list(repeats.calls.items())[1 - _CALLS_REMEMBERED :])
+        repeats.calls = kept if call.problem else dict.fromkeys(kept, 0)
         repeats.invalid.clear()
     repeats.calls[key] = repeats.calls.pop(key, 0) + 1
 

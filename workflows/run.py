@@ -125,6 +125,8 @@ def request_repair(run: Runtime, claim: Claim, refusal: Refusal) -> None:
         raise RunError("budget_exhausted", endings.out_of_repairs(budget.repairs, refusal.headline, account))
     if (times > 1 or "worker" in run.prepared.small) and not state.acted and not fails_a_check:
         state.help.stall = "the worker's claim was refused, and it had changed nothing"
+    if times == 1 and "worker" in run.prepared.small and fails_a_check and claim.by == "runtime":
+        state.help.stall = "a check refused the draft in a new way"
     state.spent.repairs += 1
     run.note(RepairRequested(message=refusal.message, turn=state.turn))
 

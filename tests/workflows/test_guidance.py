@@ -55,6 +55,16 @@ async def test_a_file_to_be_edited_is_shown_to_the_model_or_left_alone(sklo, art
     assert (outcome(report), file.read_text()) == (ending, "ADULT = 450\n" if ending == "completed" else before)
 
 
+@pytest.mark.parametrize(("path", "is_cut_out"), [("fares.py", True), ("fares.rst", False)])
+async def test_code_is_taken_out_of_the_words_around_it(sklo, path, is_cut_out):
+    (file := sklo.work / path).write_text("ADULT = 400\n")
+    reply = "It is:\n\n```python\nADULT = 450  # In cents.\n```\n\nThat mends it."
+
+    await sklo.run([Reply(text=reply)], guidance="on", artifacts=[path])
+
+    assert file.read_text() == ("ADULT = 450  # In cents.\n" if is_cut_out else f"{reply}\n")
+
+
 async def test_a_refused_draft_is_asked_for_again_with_the_reason(sklo):
     def worker(request):
         return RIGHT if "refused" in request.prompt else say(sku="glasses", quantity=24)
@@ -202,6 +212,24 @@ async def test_a_model_that_explains_a_broken_check_keeps_its_tools_and_is_quote
 
     assert (outcome(report), report.guided) == ("repair_loop", False)
     assert "The linter is not installed here." in report.error.message and all(map(is_free, sklo.asked()))
+
+
+async def test_a_small_model_that_loops_to_its_limit_has_its_code_drafted_until_the_check_passes(sklo):
+    (sklo.work / "fares.py").write_text("ADULT = 400\n")
+    (sklo.work / "prices.txt").write_text("An adult pays 450.\n")
+    loop = [("read_file", {"path": "prices.txt"})] * 4 + [("read_fi", {})]
+
+    def worker(request):
+        if request.tools:
+            return Reply(calls=loop)
+        return Reply(text="ADULT = 450\n" if "refused" in request.prompt else "ADULT = 540\n")
+
+    config = {"inputs": ["prices.txt"], "artifacts": ["fares.py"], "checks": ["grep 450 fares.py"], "approval": "none"}
+    layer = sklo.layer(worker, provider="ollama", guidance="auto", **config)
+    sklo.model.pages["/api/show"]["model_info"] = {"general.parameter_count": 3_000_000_000}
+    await sklo.runs.start(settings.resolve(layer), sklo.id)
+
+    assert (outcome(await sklo.wait()), sum(bool(request.tools) for request in sklo.asked())) == ("completed", 1)
 
 
 DOOR_LOG = "2026-01-05T21:40:00Z door-3 opened card=C-881\n2026-01-05T21:02:00Z door-1 locked card=C-102\n"

@@ -25,6 +25,8 @@ from sklo.history.review import Candidate
 
 _WHOLE_NUMBER = re.compile("0|[1-9][0-9]{0,8}")
 _DIGITS = re.compile("[1-9][0-9]*")
+_MARKUP = (".txt", ".md", ".mdx", ".markdown", ".rst", ".docx")
+_BLOCK = re.compile(r"^```[\w+#-]*\n(.*?)\n```$", re.M | re.S)
 _TOO_LONG = "the model's reply was empty, or reached the token limit before its end"
 
 
@@ -154,9 +156,18 @@ def _revised(job: Job, existing: str) -> str:
 
 def _whole_file(job: Job, existing: str = "") -> str:
     answer = job.ask(questions.whole_file(job, existing))
+    may_have_blocks = job.artifact.is_json or job.path.lower().endswith(_MARKUP) or "```" in existing
+    if not may_have_blocks and (code := _fenced(answer.text)):
+        return code
     if answer.cut or not (content := file_content(answer.text, is_json=job.artifact.is_json)):
         raise ToolError(_TOO_LONG)
     return content
+
+
+def _fenced(reply: str) -> str | None:
+    """A small model explains its code, before it and after. A short block is an example inside the file itself."""
+    longest = max(reversed(_BLOCK.findall(reply)), key=len, default="")
+    return longest if 4 * len(longest) >= len(reply) and "````" not in reply else None
 
 
 def _with_notes(job: Job) -> Job | None:

@@ -18,6 +18,8 @@ from sklo.history.schemas import STRING, array_of, object_of
 from sklo.text import clip, one_line, paragraphs
 
 _MEDIUM, _WORD = 1000, 8
+_ROOM_TO_GROW = 600
+"""Tokens. With one for each character of a file, a model may write it several times over, but not loop for long."""
 _SCHEMA_CHARS = 4000
 _MOST_ITEMS = 4
 _NAMES_TOLD = 1000
@@ -107,9 +109,10 @@ def whole_file(job: Job, existing: str = "") -> ShortPrompt:
         request = "\n".join([*job.refusals, request, "- short values, on one line"])
         return about_the_notes(job, job.notes, job.path, request, _bounded(schema), LONGEST_REPLY, "whole_file")
     any_json = {"anyOf": [{"type": "object"}, {"type": "array"}]} if artifact.is_json else None
+    tokens = min(len(existing) + _ROOM_TO_GROW, LONGEST_REPLY) if existing else LONGEST_REPLY
     as_it_is = existing and f"{job.path} as it is now:\n```\n{existing.rstrip()}\n```"
     text = paragraphs(job.excerpt.shown(numbered=artifact.cites_evidence), as_it_is, job.task, request)
-    return ShortPrompt(job.path, text, schema or any_json, LONGEST_REPLY, kind="whole_file")
+    return ShortPrompt(job.path, text, schema or any_json, tokens, kind="whole_file")
 
 
 def _bounded(schema: JsonValue) -> JsonValue:
