@@ -111,6 +111,8 @@ def _due(run: Runtime) -> list[str]:
 def _unfinished(run: Runtime) -> list[str]:
     state = run.state
     refused = {found.artifact for found in state.objections}
+    if "worker" in run.prepared.small and any(found.assertion == "check" for found in state.objections):
+        refused.update(state.help.rewrites)
     finished = set(state.help.drafted) if drafts_for_the_model(run) else set(state.written) - refused
     return [path for path in _due(run) if path not in finished]
 
