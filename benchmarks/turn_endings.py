@@ -8,7 +8,7 @@ import asyncio
 from collections import Counter
 
 from activities.model.providers.dialect import Prompt
-from activities.tools import LOCAL_TOOLS
+from activities.tools.built_in import LOCAL_TOOLS
 from benchmarks.asking import reply_to
 from sklo import settings
 from sklo.history.messages import Message, PastCall, ToolSpec

@@ -5,13 +5,13 @@ import asyncio
 from activities.checks.inspection import Inspected, inspect
 from activities.checks.opening import require_applicable
 from activities.evidence.sources import Evidence
-from activities.tools import plugins
 from activities.tools.workspace import Workspace
 from sklo import __version__
 from sklo.config import RunConfig
 from sklo.config.inputs import find_inputs
 from sklo.contracts import ContractRegistry
 from sklo.errors import RunError
+from sklo.history.plugins import Plugin
 from sklo.history.setup import Setup
 
 
@@ -28,7 +28,7 @@ def check_files(config: RunConfig) -> list[Inspected]:
         config=config.model_copy(update={"only": "check"}),
         inputs=tuple(find_inputs(config)),
         contracts={a.contract: registry.load(a.contract).documents for a in config.artifacts if a.contract},
-        plugins=asyncio.run(plugins.freeze(config)) if any(a.assertions for a in config.artifacts) else (),
+        plugins=_plugins(config) if any(artifact.assertions for artifact in config.artifacts) else (),
         systems={},
         tools=(),
         servers={},
@@ -41,3 +41,9 @@ def check_files(config: RunConfig) -> list[Inspected]:
     except TimeoutError:
         message = f"Searching the evidence took over {seconds:g} s. Name fewer inputs, or raise limits.tool_seconds."
         raise RunError("invalid_config", message) from None
+
+
+def _plugins(config: RunConfig) -> tuple[Plugin, ...]:
+    from activities.tools import plugins  # It loads every tool, which `sklo check` has no time for.
+
+    return asyncio.run(plugins.freeze(config))

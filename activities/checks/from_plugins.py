@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from activities.tools import plugins
 from sklo.config import Artifact
 from sklo.contracts import Contract, formats
 from sklo.history.setup import Setup
@@ -20,4 +19,6 @@ def plugin_assertions(setup: Setup, artifact: Artifact, text: str | None) -> Ite
         except ValueError:
             return
     for name in artifact.assertions:
+        from activities.tools import plugins  # It loads every tool, which `sklo check` has no time for.
+
         yield name, plugins.violations(setup, name, artifact.path, text, data)

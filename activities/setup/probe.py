@@ -11,7 +11,7 @@ from activities.model.providers.reply import Reply, parse_response
 from activities.model.providers.stream import StreamReader
 from activities.model.providers.transport import Exchange, describe, dialect_of, request_body
 from activities.runtime.host import Host
-from activities.tools import LOCAL_TOOLS
+from activities.tools.built_in import LOCAL_TOOLS
 from sklo.config import Role, RunConfig
 from sklo.history import protocol
 from sklo.history.inspection import Diagnosis

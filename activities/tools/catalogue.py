@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from activities.model.providers.fields import Fields
-from activities.tools import LOCAL_TOOLS, plugins
+from activities.tools import plugins
+from activities.tools.built_in import LOCAL_TOOLS
 from activities.tools.commands import sandbox
 from activities.tools.mcp.servers import McpConnections
 from activities.tools.mcp.session import explain

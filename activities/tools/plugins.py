@@ -11,7 +11,7 @@ from pydantic import JsonValue, ValidationError
 
 from activities.model.providers.fields import Fields
 from activities.runtime.processes import run_program
-from activities.tools import LOCAL_TOOLS
+from activities.tools.built_in import LOCAL_TOOLS
 from activities.tools.mcp.translation import as_output, translate
 from activities.tools.tool import Change, LocalTool, Output, Runner, Scope, Writer
 from activities.tools.workspace import ToolError

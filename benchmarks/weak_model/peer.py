@@ -17,7 +17,7 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.ollama import OllamaProvider
 
 from activities.fanout.trials import copy_afresh
-from activities.tools import LOCAL_TOOLS
+from activities.tools.built_in import LOCAL_TOOLS
 from activities.tools.commands import sandbox
 from activities.tools.files import writing
 from activities.tools.tool import LocalTool, Reader, Scope, Writer

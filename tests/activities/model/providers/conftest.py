@@ -2,7 +2,7 @@ import pytest
 
 from activities.model.attempt import _Attempt
 from activities.runtime.host import Host
-from activities.tools import LOCAL_TOOLS
+from activities.tools.built_in import LOCAL_TOOLS
 from sklo.config import RunConfig
 from sklo.history.messages import Message, Transcript
 from sklo.history.rounds import ModelRequest, Position

@@ -2,7 +2,7 @@ import pytest
 
 from activities.model.providers import PROVIDERS
 from activities.model.providers.dialect import Prompt
-from activities.tools import LOCAL_TOOLS
+from activities.tools.built_in import LOCAL_TOOLS
 from sklo.config import Role
 from sklo.history.messages import Message, PastCall
 

@@ -13,7 +13,7 @@ from activities.model.providers.reply import parse_response
 from activities.model.providers.stream import StreamReader
 from activities.model.providers.transport import Exchange, describe, dialect_of
 from activities.setup.template_check import template_fault
-from activities.tools import LOCAL_TOOLS
+from activities.tools.built_in import LOCAL_TOOLS
 from sklo import settings
 from sklo.config import Limits, Role
 from sklo.history.messages import Message, PastCall
