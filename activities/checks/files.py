@@ -9,10 +9,10 @@ from activities.tools.workspace import Workspace
 from sklo import __version__
 from sklo.config import RunConfig
 from sklo.config.inputs import find_inputs
-from sklo.contracts import ContractRegistry
 from sklo.errors import RunError
 from sklo.history.plugins import Plugin
 from sklo.history.setup import Setup
+from sklo.record import JsonObject
 
 
 def check_files(config: RunConfig) -> list[Inspected]:
@@ -22,12 +22,11 @@ def check_files(config: RunConfig) -> list[Inspected]:
     """
     require_applicable(config)
     paths = dict.fromkeys([*(a.path for a in config.artifacts), *(p for step in config.steps for p in step.artifacts)])
-    registry = ContractRegistry(config.contracts)
     setup = Setup(
         version=__version__,
         config=config.model_copy(update={"only": "check"}),
         inputs=tuple(find_inputs(config)),
-        contracts={a.contract: registry.load(a.contract).documents for a in config.artifacts if a.contract},
+        contracts={a.contract: _documents(config, a.contract) for a in config.artifacts if a.contract},
         plugins=_plugins(config) if any(artifact.assertions for artifact in config.artifacts) else (),
         systems={},
         tools=(),
@@ -41,6 +40,12 @@ def check_files(config: RunConfig) -> list[Inspected]:
     except TimeoutError:
         message = f"Searching the evidence took over {seconds:g} s. Name fewer inputs, or raise limits.tool_seconds."
         raise RunError("invalid_config", message) from None
+
+
+def _documents(config: RunConfig, contract: str) -> JsonObject:
+    from sklo.contracts.registry import ContractRegistry  # jsonschema takes a tenth of a check's time to load.
+
+    return ContractRegistry(config.contracts).load(contract).documents
 
 
 def _plugins(config: RunConfig) -> tuple[Plugin, ...]:

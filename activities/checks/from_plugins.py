@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from activities.checks.subject import contract_of
 from sklo.config import Artifact
-from sklo.contracts import Contract, formats
+from sklo.contracts import formats
 from sklo.history.setup import Setup
 
 
@@ -11,9 +12,7 @@ def plugin_assertions(setup: Setup, artifact: Artifact, text: str | None) -> Ite
     """Each one that the artifact names, with what it finds. None is run on a file that is refused for not parsing."""
     data = None
     if artifact.assertions and text is not None and formats.format_of(artifact.path, artifact.contract is not None):
-        schema = (
-            Contract(artifact.contract, setup.contracts[artifact.contract]).inlined() if artifact.contract else None
-        )
+        schema = contract.inlined() if (contract := contract_of(setup, artifact)) else None
         try:
             data = formats.parse(artifact.path, text, schema)
         except ValueError:

@@ -11,13 +11,12 @@ from activities.checks.from_plugins import plugin_assertions
 from activities.checks.inputs import hash_of
 from activities.checks.sections import has_sections
 from activities.checks.structure import meets_contract, parses
-from activities.checks.subject import Assertion, Finding, Subject
+from activities.checks.subject import Assertion, Finding, Subject, contract_of
 from activities.checks.substance import has_substance
 from activities.evidence.sources import Evidence
 from activities.tools.workspace import ToolError
 from sklo.config import Artifact
 from sklo.config.credentials import Credentials
-from sklo.contracts import Contract
 from sklo.contracts.formats import FORMATS, Format, format_of
 from sklo.history.grounding import Statement, Unsupported, Violation
 from sklo.history.setup import Setup
@@ -74,7 +73,7 @@ def inspect(setup: Setup, evidence: Evidence, artifact: Artifact) -> Inspected:
 class _Inspection:
     def __init__(self, setup: Setup, evidence: Evidence, artifact: Artifact) -> None:
         self.setup, self.evidence, self.artifact = setup, evidence, artifact
-        self.contract = Contract(artifact.contract, setup.contracts[artifact.contract]) if artifact.contract else None
+        self.contract = contract_of(setup, artifact)
         self.credentials = Credentials.of(setup.config)
         self.found = Inspected(artifact.path)
 

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
@@ -16,8 +17,12 @@ from activities.evidence.sources import Evidence
 from activities.evidence.statements import Claim
 from activities.tools.workspace import Workspace
 from sklo.config import Artifact
-from sklo.contracts import Contract, formats, shapes
+from sklo.contracts import formats, shapes
+from sklo.history.setup import Setup
 from sklo.markdown import Blocks
+
+if TYPE_CHECKING:
+    from sklo.contracts.registry import Contract
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,7 @@ class Subject:
     artifact: Artifact
     text: str
     evidence: Evidence
-    contract: Contract | None = None
+    contract: "Contract | None" = None
 
     @property
     def workspace(self) -> Workspace:
@@ -104,3 +109,11 @@ class Subject:
 
 
 Assertion = Callable[[Subject], Iterable[Finding]]
+
+
+def contract_of(setup: Setup, artifact: Artifact) -> "Contract | None":
+    if not artifact.contract:
+        return None
+    from sklo.contracts.registry import Contract  # jsonschema takes a tenth of a check's time to load.
+
+    return Contract(artifact.contract, setup.contracts[artifact.contract])

@@ -17,7 +17,7 @@ from sklo.config import Role, RunConfig
 from sklo.config.credentials import Credentials
 from sklo.config.inputs import find_inputs
 from sklo.config.model_names import listed_as
-from sklo.contracts import ContractRegistry
+from sklo.contracts.registry import ContractRegistry
 from sklo.errors import SkloError
 from sklo.history.inspection import Diagnosis, Inspection, InspectRequest
 from sklo.history.messages import ToolSpec

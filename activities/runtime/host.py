@@ -17,7 +17,7 @@ from activities.tools.mcp.servers import McpConnections
 from activities.tools.workspace import Workspace
 from sklo.config import Artifact
 from sklo.config.credentials import Credentials
-from sklo.contracts import Contract
+from sklo.contracts.registry import Contract
 from sklo.history.messages import Message
 from sklo.history.setup import Setup
 from sklo.record import Ref, RoleName

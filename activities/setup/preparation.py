@@ -21,7 +21,7 @@ from sklo import __version__, jsontext, settings
 from sklo.config import Role, RunConfig
 from sklo.config.credentials import Credentials
 from sklo.config.inputs import find_inputs, work_dir
-from sklo.contracts import Contract, ContractRegistry
+from sklo.contracts.registry import Contract, ContractRegistry
 from sklo.errors import RunError
 from sklo.history.commands import COMMAND
 from sklo.history.messages import estimate_tokens

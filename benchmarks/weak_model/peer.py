@@ -24,7 +24,7 @@ from activities.tools.tool import LocalTool, Reader, Scope, Writer
 from activities.tools.workspace import ToolError, Workspace
 from sklo import jsontext
 from sklo.config import RunConfig
-from sklo.contracts import ContractRegistry
+from sklo.contracts.registry import ContractRegistry
 from sklo.evals import suite
 from sklo.evals.oracle import in_folder, judge
 from sklo.evals.records import TrialResult, Verdicts

@@ -10,7 +10,7 @@ from sklo.batches.tables import belongs_to, require_writable
 from sklo.client import launch
 from sklo.config import RunConfig
 from sklo.config.inputs import find_inputs, spelling_in, work_dir
-from sklo.contracts import ContractRegistry
+from sklo.contracts.registry import ContractRegistry
 from sklo.errors import SkloError
 from sklo.text import count
 

@@ -7,7 +7,8 @@ from cyclopts import App, Parameter
 
 from sklo import settings
 from sklo.cli.output import Json, print_json, say, table
-from sklo.contracts import Contract, ContractRegistry, formats
+from sklo.contracts import formats
+from sklo.contracts.registry import Contract, ContractRegistry
 from sklo.errors import RunError, SkloError
 from sklo.text import count, decode, one_line
 

@@ -12,7 +12,7 @@ from sklo.config import RunConfig
 from sklo.config.credentials import Credentials
 from sklo.config.inputs import find_inputs
 from sklo.config.mcp_config import read_servers
-from sklo.contracts import ContractRegistry
+from sklo.contracts.registry import ContractRegistry
 from sklo.errors import SkloError
 from sklo.history.setup import Resume
 from sklo.services import embedded, models

@@ -9,7 +9,8 @@ from jsonpointer import JsonPointer
 from pydantic import JsonValue
 
 from sklo import jsontext
-from sklo.contracts import Contract, shapes
+from sklo.contracts import shapes
+from sklo.contracts.registry import Contract
 
 _FORMATS = {"date": "YYYY-MM-DD", "time": "HH:MM:SS", "date-time": "YYYY-MM-DDTHH:MM:SS"}
 """A server forces these on a reply. A model that isn't told starts with the day, and is made to call that the year."""

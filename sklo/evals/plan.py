@@ -8,7 +8,7 @@ from pathlib import Path
 from sklo import settings
 from sklo.client import launch
 from sklo.config import RunConfig
-from sklo.contracts import ContractRegistry
+from sklo.contracts.registry import ContractRegistry
 from sklo.errors import SkloError
 from sklo.evals.stored import Plan, PlannedTask, Trial, folder
 from sklo.evals.suite import Task

@@ -7,7 +7,8 @@ from jsonpointer import JsonPointerException, resolve_pointer
 from pydantic import JsonValue
 
 from sklo import jsontext
-from sklo.contracts import Contract, formats
+from sklo.contracts import formats
+from sklo.contracts.registry import Contract
 from sklo.contracts.wanted import Wanted
 from sklo.errors import SkloError
 from sklo.history.review import Doubt, Review, Reviewable, Reviewed, Spot, Values

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from sklo.contracts import Contract, ContractRegistry
+from sklo.contracts.registry import Contract, ContractRegistry
 from sklo.errors import RunError
 
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"

@@ -4,7 +4,7 @@ import pytest
 
 from sklo import settings
 from sklo.config.inputs import find_inputs
-from sklo.contracts import ContractRegistry
+from sklo.contracts.registry import ContractRegistry
 from sklo.errors import SkloError
 from tests.harness import ROOT
 

@@ -18,7 +18,7 @@ from activities.inquiries.drafting.job import Job
 from activities.inquiries.drafting.links import Links
 from activities.tools.workspace import ToolError
 from sklo import jsontext
-from sklo.contracts import Contract
+from sklo.contracts.registry import Contract
 from sklo.contracts.wanted import Wanted
 from sklo.markdown import Blocks
 from sklo.text import one_line

@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from activities.model.providers.fields import Fields
 from sklo import jsontext
-from sklo.contracts import Contract
+from sklo.contracts.registry import Contract
 from sklo.errors import RunError
 from sklo.history.messages import ToolSpec
 from sklo.record import JsonObject

@@ -11,7 +11,7 @@ from referencing.exceptions import Unresolvable
 from activities.model.providers.fields import Fields
 from activities.tools.tool import Output
 from sklo import jsontext
-from sklo.contracts import Contract
+from sklo.contracts.registry import Contract
 from sklo.history.messages import ToolSpec
 from sklo.record import JsonObject
 from sklo.store.objects import digest

@@ -4,7 +4,7 @@ from activities.checks.sections import has_sections
 from activities.checks.subject import Subject
 from activities.checks.substance import has_substance
 from sklo.config import Artifact
-from sklo.contracts import Contract
+from sklo.contracts.registry import Contract
 from sklo.testing import write
 from tests.harness import DONE
 
