@@ -57,6 +57,9 @@ async def converse(
         saved = may_save and not result.fault and memory.saved_in_passing(run, talk, text_of(result))
         if may_save and result.overlong and result.calls:
             talk.to_tell = prompts.not_saved(TOO_LONG)
+        ran_on = result.calls and result.finish_reason == "length" and ask.prediction_limit == _LONG_REPLY
+        if ran_on and talk.role == "worker" and not _waits_for_a_check(run):
+            run.state.help.stall = "the worker made calls until it reached the token limit"
         if result.calls or saved:  # Both are answered at the top of the loop, where a run that resumes also enters.
             continue
         try:

@@ -214,14 +214,25 @@ async def test_a_model_that_explains_a_broken_check_keeps_its_tools_and_is_quote
     assert "The linter is not installed here." in report.error.message and all(map(is_free, sklo.asked()))
 
 
-async def test_a_small_model_that_loops_to_its_limit_has_its_code_drafted_until_the_check_passes(sklo):
+def cut_off(calls):
+    made = [{"function": {"name": name, "arguments": arguments}} for name, arguments in calls]
+    return Raw(json.dumps({"message": {"tool_calls": made}, "done": True, "done_reason": "length"}).encode())
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        Reply(calls=[("read_file", {"path": "prices.txt"})] * 4 + [("read_fi", {})]),
+        cut_off([("read_file", {"path": "prices.txt", "limit": limit}) for limit in (10, 20, 30)]),
+    ],
+)
+async def test_a_small_model_that_loops_to_its_limit_has_its_code_drafted_until_the_check_passes(sklo, loop):
     (sklo.work / "fares.py").write_text("ADULT = 400\n")
     (sklo.work / "prices.txt").write_text("An adult pays 450.\n")
-    loop = [("read_file", {"path": "prices.txt"})] * 4 + [("read_fi", {})]
 
     def worker(request):
         if request.tools:
-            return Reply(calls=loop)
+            return loop
         return Reply(text="ADULT = 450\n" if "refused" in request.prompt else "ADULT = 540\n")
 
     config = {"inputs": ["prices.txt"], "artifacts": ["fares.py"], "checks": ["grep 450 fares.py"], "approval": "none"}
