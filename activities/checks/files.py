@@ -26,7 +26,7 @@ def check_files(config: RunConfig) -> list[Inspected]:
         version=__version__,
         config=config.model_copy(update={"only": "check"}),
         inputs=tuple(find_inputs(config)),
-        contracts={a.contract: _documents(config, a.contract) for a in config.artifacts if a.contract},
+        contracts=_contracts(config) if any(artifact.contract for artifact in config.artifacts) else {},
         plugins=_plugins(config) if any(artifact.assertions for artifact in config.artifacts) else (),
         systems={},
         tools=(),
@@ -42,10 +42,11 @@ def check_files(config: RunConfig) -> list[Inspected]:
         raise RunError("invalid_config", message) from None
 
 
-def _documents(config: RunConfig, contract: str) -> JsonObject:
+def _contracts(config: RunConfig) -> dict[str, JsonObject]:
     from sklo.contracts.registry import ContractRegistry  # jsonschema takes a tenth of a check's time to load.
 
-    return ContractRegistry(config.contracts).load(contract).documents
+    registry = ContractRegistry(config.contracts)
+    return {a.contract: registry.load(a.contract).documents for a in config.artifacts if a.contract}
 
 
 def _plugins(config: RunConfig) -> tuple[Plugin, ...]:

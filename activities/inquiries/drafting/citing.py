@@ -57,8 +57,10 @@ def _with_pick(job: Job, text: str, cited: list[Note], notes: Sequence[Note]) ->
     """Where several events have all of a statement's names and as many of its words, only meaning tells them apart."""
     own = {name for name in names(text) if name not in job.goal}
     rivals = [note for note in notes if own and note.when and own <= names(note.line.text)]
-    shared = {note: len(_terms(note.line.text) & _terms(text)) for note in rivals}
-    rivals = [note for note in rivals if shared[note] == max(shared.values()) or note in cited]
+    stated = _terms(text)
+    shared = {note: len(_terms(note.line.text) & stated) for note in rivals}
+    most = max(shared.values(), default=0)
+    rivals = [note for note in rivals if shared[note] == most or note in cited]
     if not 1 < len(rivals) <= _MOST_RIVALS or set(rivals) <= set(cited) or set(rivals).isdisjoint(cited):
         return cited
     picked = job.ask(questions.which_note(job, text, [note.text for note in rivals])).fields.get("line")

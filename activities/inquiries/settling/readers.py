@@ -110,7 +110,9 @@ class Readers:
             if not rivals and not wanted.allows(None):
                 return own
             length = 1 + max((_shared(value, one.value) for one in rivals), default=0)
-        return self.reading(wanted, value, "whole", answer.probability(start, start + length), own.span)
+        probability = answer.probability(start, start + length)
+        weighed = own.candidate.model_copy(update={"probability": probability and round(probability, 3)})
+        return replace(own, candidate=weighed)
 
     def invented(self, text: str) -> str | None:
         """A code, date or number of a free text that is in neither the input nor the task."""
